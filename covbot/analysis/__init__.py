@@ -1,0 +1,1 @@
+"""Pure functions from reports, diffs and source text to an outcome."""

@@ -1,0 +1,1 @@
+"""Snapshots of project coverage, and where they are kept."""

@@ -1,0 +1,1 @@
+"""Readers for coverage reports, one module a format."""

@@ -1,0 +1,1 @@
+"""Everything that covbot asks of git."""

@@ -1,0 +1,90 @@
+"""What is known about the lines of one file."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from covbot.model.tally import Tally
+
+# The class of a line. A higher one is better.
+NONE, MISS, PARTIAL, HIT = range(4)
+
+_PARTIALS_AS_HITS = bytes.maketrans(bytes([PARTIAL]), bytes([HIT]))
+
+
+class Arm(NamedTuple):
+    """One way out of a branching line."""
+
+    id: str
+    # Completes "never taken: ...", as in "the jump to line 12" or "the else branch". It follows from the id.
+    label: str = ""
+
+
+class Branches(NamedTuple):
+    """The branches of one line.
+
+    With a `scheme`, `missed` names the arms not taken, and is comparable between reports of the same scheme.
+    """
+
+    taken: int
+    total: int
+    scheme: str = ""
+    missed: frozenset[Arm] = frozenset()
+
+
+class Span(NamedTuple):
+    """A stretch of source. Lines and columns count from 1; the end column is exclusive, and 0 if unknown."""
+
+    start: int
+    start_column: int
+    end: int
+    end_column: int
+    ran: bool
+
+
+class Function(NamedTuple):
+    name: str
+    start: int
+    end: int = 0  # 0 where the report gives only the start
+
+
+@dataclass(frozen=True, slots=True)
+class FileCoverage:
+    # `lines[n]` is the class of line n. Index 0 is unused, and there is no trailing NONE.
+    lines: bytes = b""
+    branches: Mapping[int, Branches] = field(default_factory=dict)
+    # Single statements, each counted on its first line (Istanbul, OpenCover).
+    statements: tuple[Span, ...] = ()
+    # Runs of statements that mark every line they touch, until the source says which hold code (Go).
+    blocks: tuple[Span, ...] = ()
+    functions: tuple[Function, ...] = ()
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(self.lines.count(HIT), self.lines.count(MISS), self.lines.count(PARTIAL))
+
+    @property
+    def last_line(self) -> int:
+        return max(len(self.lines) - 1, 0)
+
+    def at(self, line: int) -> int:
+        return self.lines[line] if line < len(self.lines) else NONE
+
+    def listed(self) -> Iterator[int]:
+        """The coverable lines, in order."""
+        return (number for number, state in enumerate(self.lines) if state)
+
+    def with_partials_as_hits(self) -> "FileCoverage":
+        return FileCoverage(self.lines.translate(_PARTIALS_AS_HITS), {}, self.statements, self.blocks, self.functions)
+
+
+# Keyed by path from the repository's root.
+Coverage = Mapping[str, FileCoverage]
+
+
+def pack(states: Mapping[int, int]) -> bytes:
+    """The `lines` of a file with these classes."""
+    lines = bytearray(max(states, default=0) + 1)
+    for number, state in states.items():
+        lines[number] = state
+    return bytes(lines).rstrip(b"\0")

@@ -1,0 +1,31 @@
+"""Detail beyond the outcome, for the views that show source code."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from covbot.model.outcome import FileTotals, Mark
+from covbot.model.tally import Tally
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """One file of the analysed tree. Line n is `lines[n - 1]`."""
+
+    path: str
+    lines: Sequence[str]
+    added: frozenset[int]
+    # Every line of a counted statement has its mark; `lost` is an indirect loss.
+    marks: Mapping[int, Mark]
+
+
+@dataclass(frozen=True, slots=True)
+class TrendPoint:
+    commit: str
+    time: int  # of the commit, in seconds since 1970
+    tally: Tally
+
+
+@dataclass(frozen=True, slots=True)
+class Detail:
+    listing: Callable[[str], Listing]  # for any path in the outcome's `files` or `indirect`
+    project_files: Callable[[], Sequence[FileTotals]]  # every measured file, by path

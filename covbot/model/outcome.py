@@ -1,0 +1,175 @@
+"""The result of a run: all that renderers and publishers may know. Its fields are the JSON document's keys."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from covbot.model.notice import Notice
+from covbot.model.settings import SECTIONS
+from covbot.model.tally import Rounding, Tally, Totals
+
+FileState = Literal["measured", "unmeasured", "test", "ignored", "not-source"]
+Mark = Literal["hit", "missed", "partial", "moved", "reformatted", "lost"]
+Status = Literal["passed", "failed", "skipped"]
+
+
+@dataclass(frozen=True, slots=True)
+class Commits:
+    base: str | None = None
+    head: str | None = None
+    baseline: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What the run was about."""
+
+    name: str | None = None
+    pr: int | None = None
+    base_branch: str | None = None
+    has_patch: bool = True  # a push has none
+    baseline_behind: int = 0  # commits between the baseline and the base
+    sections: tuple[str, ...] = SECTIONS
+
+
+@dataclass(frozen=True, slots=True)
+class ReportUsed:
+    path: str
+    format: str
+    flag: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedFile:
+    path: str
+    old_path: str | None
+    state: FileState
+    reason: str | None = None  # why the file is not measured
+    patch: Tally = Tally()
+    # A statement on several lines is listed once, by its first.
+    missed_lines: tuple[int, ...] = ()
+    partial_lines: tuple[int, ...] = ()
+    moved_lines: tuple[int, ...] = ()
+    reformatted_lines: tuple[int, ...] = ()
+    missed_ranges: tuple[Range, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class FileTotals:
+    """A file's coverage on both sides; none on a side whose reports lack it."""
+
+    path: str
+    head: Tally | None
+    base: Tally | None
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    head: Totals = Totals()
+    base: Totals | None = None
+    changes: tuple[FileTotals, ...] = ()  # the files whose tally differs, worst first
+
+
+@dataclass(frozen=True, slots=True)
+class IndirectChange:
+    path: str
+    lost_lines: tuple[int, ...]
+    gained_lines: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    name: str
+    head: Totals
+    patch: Tally
+    base: Totals | None = None
+    carried: bool = False
+    carried_from: str | None = None  # the commit on which the suite last ran
+    carried_days: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Component:
+    name: str
+    head: Totals
+    patch: Tally
+    base: Totals | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    name: str
+    status: Status
+    informational: bool
+    actual: float | None
+    target: float | None
+    description: str
+
+    @property
+    def blocks(self) -> bool:
+        return self.status == "failed" and not self.informational
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    path: str
+    start_line: int
+    end_line: int
+    kind: Literal["missed", "partial"]
+    message: str
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class ExcerptLine:
+    number: int
+    text: str
+    missed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """One of the largest missed ranges, with a little context."""
+
+    path: str
+    range: Range
+    function: str | None
+    lines: tuple[ExcerptLine, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    commits: Commits = Commits()
+    context: Context = Context()
+    reports: tuple[ReportUsed, ...] = ()
+    patch: Tally = Tally()
+    project: Project = Project()
+    files: tuple[ChangedFile, ...] = ()  # by path
+    unmeasured: tuple[str, ...] = ()  # the files to name as having no data
+    indirect: tuple[IndirectChange, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    components: tuple[Component, ...] = ()
+    gates: tuple[Gate, ...] = ()
+    annotations: tuple[Annotation, ...] = ()
+    annotations_omitted: int = 0
+    excerpts: tuple[Excerpt, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+    rounding: Rounding = Rounding()
+
+    @property
+    def verdict(self) -> Literal["passed", "failed"]:
+        return "failed" if any(gate.status == "failed" for gate in self.gates) else "passed"
+
+    @property
+    def exit_code(self) -> int:
+        return int(any(gate.blocks for gate in self.gates))
+
+    @property
+    def worst_files(self) -> list[ChangedFile]:
+        """The files with lines that need tests, most first."""
+        return sorted((file for file in self.files if file.patch.missing), key=lambda file: -file.patch.missing)

@@ -1,0 +1,50 @@
+"""A report as its tool wrote it, and as it reads once its paths are the repository's."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from covbot.model.coverage import Coverage, FileCoverage
+from covbot.model.notice import Notice
+
+
+class Trace(NamedTuple):
+    """What ran, from a format that cannot say what did not without the source."""
+
+    lines: frozenset[int]
+    arcs: frozenset[tuple[int, int]] | None  # none without branch measurement
+
+
+class RawFile(NamedTuple):
+    path: str  # as written
+    coverage: FileCoverage
+    module: str = ""  # the build module that the report files it under, if any
+    trace: Trace | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RawReport:
+    format: str
+    # A path occurs twice only where the two entries may be different files.
+    files: tuple[RawFile, ...]
+    roots: tuple[str, ...] = ()  # folders that relative paths start from, as written
+    notices: tuple[Notice, ...] = ()
+
+
+class Placement(NamedTuple):
+    """Where one path of a report went, and why."""
+
+    written: str
+    path: str | None
+    reason: str
+    candidates: tuple[str, ...] = ()  # the files that an ambiguous path fits
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    path: str
+    format: str
+    flag: str | None
+    coverage: Coverage
+    placements: tuple[Placement, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    modified: int = 0  # nanoseconds

@@ -1,0 +1,103 @@
+"""Everything that a user can choose, wherever it was said."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from covbot.model.tally import Rounding
+
+# Whether a path, a flag's name or a branch's name is selected.
+Selector = Callable[[str], bool]
+# A report path with forward slashes in; its replacement out, or none where the rule does not apply.
+Rewrite = Callable[[str], str | None]
+
+GateKind = Literal["patch", "project", "changes"]
+RemovedCode = Literal["adjust_base", "removals_only", "fully_covered_patch", "off"]
+Occasion = Literal["any_change", "coverage_drop", "uncovered_patch"]
+SECTIONS = ("files", "excerpts", "diff", "flags", "components", "indirect")
+
+
+@dataclass(frozen=True)
+class GateRule:
+    kind: GateKind
+    label: str = ""  # empty for the main gate of its kind
+    target: Fraction | None = None  # none is `auto`
+    tolerance: Fraction = Fraction(0)
+    informational: bool = False
+    paths: Selector | None = None
+    flags: Selector | None = None
+    # What an `auto` gate does when there is nothing to compare with.
+    without_base: Literal["skip", "fail"] = "skip"
+    # What may rescue a failing project gate.
+    removed_code: RemovedCode = "adjust_base"
+    only_pulls: bool = False
+    branches: Selector | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}/{self.label}" if self.label else self.kind
+
+
+@dataclass(frozen=True)
+class FlagRule:
+    name: str = ""
+    reports: tuple[str, ...] = ()
+    paths: Selector | None = None  # the only files that this flag's reports speak for
+    carryforward: bool = False
+    # Each becomes a gate over this flag alone, with the flag's name appended to its label.
+    gates: tuple[GateRule, ...] = ()
+
+
+@dataclass(frozen=True)
+class ComponentRule:
+    name: str
+    paths: Selector | None = None
+    flags: Selector | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    # What to read
+    reports: tuple[str, ...] = ()
+    expect_reports: int = 0
+    path_map: tuple[Rewrite, ...] = ()
+    base: str | None = None
+    remote: str | None = None
+    offline: bool = False
+    diff: str | None = None
+    base_reports: tuple[str, ...] = ()
+    # How to count
+    ignore: Selector | None = None
+    partials: Literal["miss", "hit"] = "miss"
+    partials_hit_in: frozenset[str] = frozenset()  # formats whose partial lines are hits in any case
+    count_tests: bool = False
+    literal: bool = False
+    stale: Literal["fail", "warn"] = "fail"
+    flags: tuple[FlagRule, ...] = ()
+    other_flags: FlagRule = FlagRule()  # holds for every flag without a rule of its own
+    components: tuple[ComponentRule, ...] = ()
+    # How to judge
+    gates: tuple[GateRule, ...] = (GateRule("patch"),)
+    min_patch_lines: int = 0
+    unmeasured: Literal["warn", "fail"] = "warn"
+    informational: bool = False  # holds for every gate
+    # What to show
+    rounding: Rounding = Rounding()
+    annotations: Literal["missed", "all", "none"] = "missed"
+    max_annotations: int = 50
+    comment: Literal["always", "changes", "never"] = "always"
+    # With `changes`, a comment starts when each of these groups has an occasion that holds.
+    comment_when: tuple[frozenset[Occasion], ...] = (frozenset({"any_change"}),)
+    sections: tuple[str, ...] = SECTIONS
+    gates_as: Literal["checks", "statuses"] = "checks"
+    name: str | None = None
+    pr: int | None = None
+    template: str | None = None
+    format: Literal["text", "markdown", "json"] = "text"
+    html: str | None = None
+    badge: str | None = None
+    keep_snapshots: int = 200
+
+    def flag_rule(self, name: str) -> FlagRule:
+        return next((rule for rule in self.flags if rule.name == name), self.other_flags)

@@ -1,0 +1,1 @@
+"""From an outcome to text: JSON, Markdown, the terminal, HTML and SVG."""

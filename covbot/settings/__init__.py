@@ -1,0 +1,1 @@
+"""From options and settings files to one frozen `Settings`."""

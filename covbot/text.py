@@ -1,0 +1,43 @@
+"""Text as people really save it: with a byte order mark, or as UTF-16 from PowerShell."""
+
+import codecs
+
+# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def evident_encoding(head: bytes) -> str | None:
+    """The encoding that a file's first bytes give away, if they do."""
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    if len(head) >= 4:
+        if head[0] and head[2] and not head[1] and not head[3]:
+            return "utf-16-le"
+        if head[1] and head[3] and not head[0] and not head[2]:
+            return "utf-16-be"
+    return None
+
+
+def decode(data: bytes) -> str:
+    """A file's text with `\\n` line ends. What is not Unicode is read as Windows-1252."""
+    encoding = evident_encoding(data[:4])
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        text = data.decode(encoding or "cp1252", "replace")
+    return text.replace("\r\n", "\n")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as git numbers them: only `\\n` ends one."""
+    lines = text.split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
