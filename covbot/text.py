@@ -10,6 +10,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_ESCAPED_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 
 def evident_encoding(head: bytes) -> str | None:
@@ -41,3 +42,20 @@ def split_lines(text: str) -> list[str]:
     if not lines[-1]:
         lines.pop()
     return lines
+
+
+def decode_source(data: bytes) -> str:
+    """Source code, or a diff of it, with its line count intact and bytes that differ still different.
+
+    Dropping NUL bytes keeps UTF-16 source readable where git has already cut it into lines.
+    """
+    data = data.replace(b"\0", b"").replace(b"\r\n", b"\n")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode(errors="surrogateescape").translate(_ESCAPED_AS_LATIN_1)
+
+
+def without_mark(line: str) -> str:
+    """A first line from `decode_source`, less its byte order mark."""
+    return line.removeprefix("\ufeff").removeprefix("\xff\xfe").removeprefix("\xfe\xff")

@@ -1,0 +1,74 @@
+"""Asking git what changed, in a way that no setting of the user's can alter."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from covbot.git.process import Git
+from covbot.git.repository import Repository
+from covbot.git.unified import parse_diff
+from covbot.model.diff import FileDiff
+from covbot.model.kinds import language
+
+# Plumbing commands ignore most of `diff.*`. The algorithm is GitHub's, so that the same lines show as added.
+_OPTIONS = (
+    *("--patch", "--unified=0", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic"),
+    *("--find-renames", "-l10000", "--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules"),
+    *("--src-prefix=a/", "--dst-prefix=b/"),
+)
+_LARGEST_UNTRACKED = 1 << 20  # larger files that are not source are named without being read
+_PATHS_PER_COMMAND = 100
+
+
+def between(repository: Repository, old: str, new: str) -> list[FileDiff]:
+    return [] if old == new else _diff(repository.git, ("diff-tree", "-r", *_OPTIONS, old, new))
+
+
+def to_work_tree(repository: Repository, old: str) -> list[FileDiff]:
+    """Committed, staged, unstaged and untracked work, as it would read once committed."""
+    readable = {path: _worth_reading(repository.root / path, path) for path in repository.untracked}
+    with _including(repository, [path for path, read in readable.items() if read], len(old)) as git:
+        files = _diff(git, ("diff-index", *_OPTIONS, old))
+    return files + [FileDiff(None, path) for path, read in readable.items() if not read]
+
+
+def _worth_reading(file: Path, path: str) -> bool:
+    try:
+        return bool(language(path)) or (file.stat().st_size <= _LARGEST_UNTRACKED and os.access(file, os.R_OK))
+    except OSError:
+        return False
+
+
+@contextlib.contextmanager
+def _including(repository: Repository, untracked: Sequence[str], id_length: int) -> Iterator[Git]:
+    """A git whose index is a copy that also names these files, so that a plain `mv` is seen as a rename."""
+    if not untracked:
+        yield repository.git
+        return
+    with tempfile.TemporaryDirectory(prefix="covbot-") as scratch:
+        index = Path(scratch, "index")
+        if repository.index.exists():
+            shutil.copy2(repository.index, index)  # git compares files' times with that of the index
+        plain = [(key, "false") for key in ("core.splitIndex", "core.ignoreStat", "core.fsmonitor")]
+        git = repository.git.with_env(GIT_INDEX_FILE=str(index)).with_config([*plain, ("core.hooksPath", scratch)])
+        # An entry without file times counts as modified, so git reads the file and never looks for this object.
+        entries = b"".join(b"100644 %b\t%b\0" % (b"1" * id_length, os.fsencode(path)) for path in untracked)
+        git.run("update-index", "-z", "--index-info", stdin=entries)
+        yield git
+
+
+def _diff(git: Git, command: tuple[str, ...]) -> list[FileDiff]:
+    files = parse_diff(git.run(*command), "git diff")
+    # An attribute such as `-diff`, or a NUL byte, makes git withhold a source file's lines.
+    withheld = [file for file in files if file.binary and language(file.path or file.old_path or "")]
+    hidden = set(withheld)
+    files = [file for file in files if not (file.binary and file in hidden)]
+    for start in range(0, len(withheld), _PATHS_PER_COMMAND):
+        group = withheld[start : start + _PATHS_PER_COMMAND]
+        paths = {path for file in group for path in (file.old_path, file.path) if path}
+        output = git.with_env(GIT_LITERAL_PATHSPECS="1").run(*command, "--text", "--", *paths)
+        files += parse_diff(output, "git diff")
+    return files

@@ -1,0 +1,165 @@
+"""Reading a unified diff, from git or from a file."""
+
+import codecs
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from covbot.errors import DiffError
+from covbot.model.diff import FileDiff, Hunk
+from covbot.text import decode_source, without_mark
+
+_HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+_QUOTED = rb'"(?:[^"\\]|\\.)*"'
+_QUOTED_PAIR = re.compile(rb"(%b|[^\"]+) (%b|[^\"]+)" % (_QUOTED, _QUOTED))
+_ESCAPE = re.compile(rb'\\([0-3][0-7]{2}|[abfnrtv"\\])')
+# A symbolic link or a submodule has no lines of code.
+_NOT_A_FILE = re.compile(rb"(?:new file mode|deleted file mode|index \S+) 1[26]0000")
+
+
+@dataclass
+class _Section:
+    """One file's part of a diff. Names still have their prefixes, except after `rename` and `copy`."""
+
+    old: str | None = None
+    new: str | None = None
+    from_git: bool = False
+    bare: bool = False
+    created: bool = False
+    deleted: bool = False
+    binary: bool = False
+    has_lines: bool = True
+    hunks: list[Hunk] = field(default_factory=list)
+
+
+def parse_diff(data: bytes, name: str, exists: Callable[[str], bool] = lambda _: False) -> list[FileDiff]:
+    """`exists` settles whether the names of a diff that git did not write begin with a folder to drop."""
+    return [_file(section, exists) for section in _sections(data.split(b"\n"), name)]
+
+
+def _sections(lines: list[bytes], name: str) -> Iterator[_Section]:
+    section = None
+    index = 0
+    while index < len(lines):
+        line = lines[index].removesuffix(b"\r")
+        index += 1
+        if line.startswith(b"@@ ") and section:
+            index = _read_hunk(lines, index - 1, section.hunks, name)
+        elif line.startswith(b"diff --git "):
+            yield from [section] if section else []
+            section = _Section(*_header_names(line[11:]), from_git=True)
+        elif line.startswith((b"diff --cc ", b"diff --combined ")):
+            raise DiffError(f"{name}:{index}: this is the combined diff of a merge. Give a diff between two commits.")
+        elif line.startswith(b"--- ") and index < len(lines) and lines[index].startswith(b"+++ "):
+            if not section or not section.from_git or section.hunks:
+                yield from [section] if section else []
+                section = _Section()
+            old, new = (_name(text[4:].rstrip(b"\r").partition(b"\t")[0]) for text in (line, lines[index]))
+            section.created |= old == "/dev/null"
+            section.deleted |= new == "/dev/null"
+            if not (section.old and section.new):
+                section.old, section.new = new if section.created else old, old if section.deleted else new
+            index += 1
+        elif section and not section.hunks:
+            _read_header(line, section)
+    yield from [section] if section else []
+
+
+def _read_header(line: bytes, section: _Section) -> None:
+    section.created |= line.startswith(b"new file mode")
+    section.deleted |= line.startswith(b"deleted file mode")
+    section.binary |= line.startswith((b"Binary files ", b"GIT binary patch"))
+    section.has_lines &= not _NOT_A_FILE.match(line)
+    if line.startswith((b"rename from ", b"copy from ")):
+        section.old, section.bare = _name(line.split(b" ", 2)[2]), True
+    elif line.startswith((b"rename to ", b"copy to ")):
+        section.new = _name(line.split(b" ", 2)[2])
+        # A copy is new code, but the diff withholds the lines that it shares with its original.
+        section.created = section.binary = line.startswith(b"copy")
+
+
+def _read_hunk(lines: list[bytes], index: int, hunks: list[Hunk], name: str) -> int:
+    """Appends the changes under one `@@` line, and returns the index of the line after them."""
+    header = _HUNK.match(lines[index])
+    broken = DiffError(f"{name}:{index + 1}: this hunk is cut short or damaged. Write the diff again.")
+    if not header:
+        raise broken
+    old_count, new_count = int(header[2] or 1), int(header[4] or 1)
+    # A side without lines is numbered by the line before it.
+    old, new = int(header[1]) + (not old_count), int(header[3]) + (not new_count)
+    old_stop, new_stop = old + old_count, new + new_count
+    old_done, new_done = (hunks[-1].old_stop, hunks[-1].new_stop) if hunks else (1, 1)
+    if old < old_done or old - old_done != new - new_done:
+        raise broken
+    removed: list[bytes] = []
+    added: list[bytes] = []
+
+    def close() -> None:
+        nonlocal old, new
+        if removed or added:
+            hunks.append(Hunk(old, new, _texts(removed, old), _texts(added, new)))
+            old, new = old + len(removed), new + len(added)
+            removed.clear()
+            added.clear()
+
+    while old + len(removed) < old_stop or new + len(added) < new_stop:
+        index += 1
+        if index == len(lines):
+            raise broken
+        line = lines[index]
+        sign = line[:1]
+        if sign == b"+":
+            added.append(line[1:])
+        elif sign == b"-":
+            removed.append(line[1:])
+        elif sign in (b" ", b"", b"\r"):  # editors trim the space of a blank context line
+            close()
+            old, new = old + 1, new + 1
+        elif sign != b"\\":
+            raise broken
+    close()
+    if (old, new) != (old_stop, new_stop):
+        raise broken
+    return index + 1
+
+
+def _texts(lines: list[bytes], start: int) -> list[str]:
+    if not lines:
+        return []
+    texts = decode_source(b"\n".join(lines) + b"\n").split("\n")[:-1]
+    if start == 1:
+        texts[0] = without_mark(texts[0])
+    return texts
+
+
+def _header_names(text: bytes) -> tuple[str | None, str | None]:
+    """A name may hold spaces. Unless the file was renamed, which later lines spell out, both are equally long."""
+    if b'"' in text and (pair := _QUOTED_PAIR.fullmatch(text)):
+        return _name(pair[1]), _name(pair[2])
+    middle = len(text) // 2
+    old, new = text[:middle], text[middle + 1 :]
+    if old == new or (b"/" in old and old.partition(b"/")[2] == new.partition(b"/")[2]):
+        return _name(old), _name(new)
+    return None, None
+
+
+def _name(text: bytes) -> str:
+    if len(text) > 1 and text.startswith(b'"') and text.endswith(b'"'):
+        text = _ESCAPE.sub(lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"), text[1:-1])
+    return os.fsdecode(text)
+
+
+def _file(section: _Section, exists: Callable[[str], bool]) -> FileDiff:
+    old, new = ((name or "").removeprefix("./") for name in (section.old, section.new))
+    if not section.bare:
+        prefixed = old != new if section.from_git else "/" in new and not exists(new)
+        if prefixed:
+            new = new.partition("/")[2]
+        old = old.partition("/")[2] if prefixed and section.from_git else new
+    return FileDiff(
+        None if section.created else old,
+        None if section.deleted else new,
+        tuple(section.hunks) if section.has_lines else (),
+        section.binary,
+    )
