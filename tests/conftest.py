@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.github import GitHub  # noqa: E402
 from tests.support.project import DEPOT, Project  # noqa: E402
 
 # Seeded and untimed, so that a run is the same on every machine.
@@ -18,3 +19,9 @@ def private_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def project(tmp_path):
     return Project.start(tmp_path / "depot", DEPOT)
+
+
+@pytest.fixture
+def github(tmp_path):
+    with GitHub(tmp_path / "github") as stand_in:
+        yield stand_in
