@@ -1,0 +1,30 @@
+"""codecov.yml, said again as covbot's own settings. Nothing outside this package knows Codecov's keys."""
+
+from dataclasses import dataclass
+
+from covbot.model.notice import Notice
+from covbot.model.settings import Settings
+
+PLACES: tuple[str, ...] = tuple(
+    folder + name
+    for folder in ("", ".github/", "dev/")
+    for name in ("codecov.yml", ".codecov.yml", "codecov.yaml", ".codecov.yaml")
+)
+
+
+@dataclass(frozen=True)
+class Translation:
+    settings: Settings  # covbot's defaults, changed by what the file says
+    notices: tuple[Notice, ...]
+    carried: tuple[str, ...]  # a sentence for each thing that holds in covbot
+    dropped: tuple[str, ...]  # a sentence for each thing that does not
+
+
+def translate(text: str, path: str) -> Translation:
+    """Raises `SettingsError` rather than guess at a value."""
+    # Every run reads PLACES; only a repository that has the file pays for these imports.
+    from covbot.settings.codecov import document, entry, top
+
+    ledger = entry.Ledger(path)
+    settings = top.read(entry.Entry(ledger, "", document.parse(text, path)))
+    return Translation(settings, tuple(ledger.notices), tuple(ledger.carried), tuple(ledger.dropped))
