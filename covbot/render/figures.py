@@ -1,0 +1,57 @@
+"""Figures and short phrases that the terminal and the HTML page share. All are plain text."""
+
+from covbot.model.notice import counted, some
+from covbot.model.outcome import Flag, Outcome
+from covbot.model.tally import Rounding, Tally
+
+
+def percent(tally: Tally | None, rounding: Rounding) -> str:
+    """Nothing without lines."""
+    return "" if tally is None or tally.coverage is None else rounding.percent(tally.coverage)
+
+
+def change(head: Tally | None, base: Tally | None, rounding: Rounding) -> str:
+    """Signed unless the two are exactly equal; nothing unless both have lines."""
+    if head is None or base is None or head.coverage is None or base.coverage is None:
+        return ""
+    difference = head.coverage - base.coverage
+    if not difference:
+        return rounding.percent(difference)
+    return ("-" if difference < 0 else "+") + rounding.change(difference)[1:]
+
+
+def shortfall(tally: Tally) -> str:
+    """`4 missed, 1 partial`"""
+    counts = ((tally.misses, "missed"), (tally.partials, "partial"))
+    return ", ".join(f"{count:,} {kind}" for count, kind in counts if count)
+
+
+def share(tally: Tally) -> str:
+    """`3 of 8 lines`"""
+    return f"{tally.hits:,} of {counted(tally.lines, 'line')}"
+
+
+def carried(flag: Flag) -> str:
+    """`carried forward from 4f2a9c1, 3 days old`, or nothing."""
+    if not flag.carried:
+        return ""
+    origin = f" from {flag.carried_from[:7]}" if flag.carried_from else ""
+    if flag.carried_days is None:
+        return f"carried forward{origin}"
+    return f"carried forward{origin}, {counted(flag.carried_days, 'day') if flag.carried_days else 'under a day'} old"
+
+
+def provenance(outcome: Outcome) -> str:
+    """Which reports and which base were used."""
+    commits, context = outcome.commits, outcome.context
+    reports = [
+        f"{report.path} ({report.format}{f', flag {report.flag}' if report.flag else ''})" for report in outcome.reports
+    ]
+    parts = [f"Read {some(reports)}" if reports else "Read no report"]
+    if context.has_patch and commits.base:
+        base = commits.base[:7]
+        parts.append(f"compared with {f'{context.base_branch} at {base}' if context.base_branch else base}")
+    if commits.baseline and (commits.baseline != commits.base or not context.has_patch):
+        behind = f", {counted(context.baseline_behind, 'commit')} earlier" if context.baseline_behind else ""
+        parts.append(f"baseline from {commits.baseline[:7]}{behind}")
+    return "; ".join(parts) + "."
