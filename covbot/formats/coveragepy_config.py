@@ -1,0 +1,100 @@
+"""One folder's coverage.py settings, applied as if the tests ran in that folder."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from coverage.config import CoverageConfig
+from coverage.files import globs_to_regex
+from coverage.misc import join_regex
+
+# In coverage.py's order. The first two count even if they set nothing.
+_FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
+
+
+def read_config(root: Path, folder: str) -> "Config | None":
+    for name in _FILES:
+        file = root / folder / name
+        try:
+            if file.is_file():
+                settings = CoverageConfig()
+                if settings.from_file(str(file), warn=lambda _: None, our_file=name.startswith(".coveragerc")):
+                    return Config(root, folder, settings)
+        # A value of the wrong shape surfaces from coverage.py as almost any exception.
+        except Exception:
+            continue
+    return None
+
+
+class Config:
+    def __init__(self, root: Path, folder: str, settings: CoverageConfig | None = None) -> None:
+        settings = settings or CoverageConfig()
+        self._root = root
+        self._folder = folder
+        self.exclude = _any_of(settings.exclude_list + settings.exclude_also)
+        self.no_branch = _any_of(settings.partial_list + settings.partial_also + settings.partial_always_list)
+
+        self._source_folders = [self._from_root(entry) for entry in settings.source_dirs]
+        self._packages = list(settings.source_pkgs)
+        for entry in settings.source or ():
+            self._add_source(entry)
+        self._has_source = bool(settings.source or settings.source_dirs or settings.source_pkgs)
+        self._omit = _Patterns([*settings.run_omit, *(settings.report_omit or ())])
+        # A run ignores `include` once it has a source.
+        includes = [[] if self._has_source else settings.run_include, settings.report_include]
+        self._includes = [_Patterns(patterns) for patterns in includes if patterns]
+
+    def leaves_out(self, path: str) -> bool:
+        # Folders above the repository differ between machines, so a pattern such as */tests/* does not see them.
+        names = f"/{self._root.name}/{path}", f"/{path.removeprefix(self._folder).lstrip('/')}", str(self._root / path)
+        return (
+            self._omit.match(*names)
+            or not all(include.match(*names) for include in self._includes)
+            or (self._has_source and not self._in_source(path))
+        )
+
+    def _add_source(self, entry: str) -> None:
+        """An entry of `source` is a folder, a glob of folders, or else an importable name."""
+        base = self._root / self._folder
+        if (base / entry).is_dir():
+            self._source_folders.append(self._from_root(entry))
+        elif any(character in entry for character in "*?["):
+            self._source_folders += [self._from_root(str(found)) for found in base.glob(entry) if found.is_dir()]
+        else:
+            self._packages.append(entry)
+
+    def _from_root(self, entry: str) -> str:
+        """An absolute path with a final slash."""
+        return posixpath.normpath((self._root / self._folder / entry).as_posix()).rstrip("/") + "/"
+
+    def _in_source(self, path: str) -> bool:
+        module = f"/{path.removesuffix('.py')}/"
+        return (self._root / path).as_posix().startswith(tuple(self._source_folders)) or any(
+            f"/{package.replace('.', '/')}/" in module for package in self._packages
+        )
+
+
+class _Patterns:
+    """coverage.py's file patterns: one with a folder starts where the tests run, unless it begins with a wildcard."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        floating, relative, absolute = [], [], []
+        for pattern in (pattern.replace("\\", "/") for pattern in patterns):
+            if pattern.startswith(("*", "?")) or "/" not in pattern:
+                floating.append(pattern)
+            elif Path(pattern).is_absolute():
+                absolute.append(pattern)
+            else:
+                relative.append(f"/{posixpath.normpath(pattern)}")
+        self._regexes = [globs_to_regex(group) if group else None for group in (floating, relative, absolute)]
+
+    def match(self, from_repository: str, from_settings: str, absolute: str) -> bool:
+        names = from_repository, from_settings, absolute
+        return any(regex and regex.match(name) for regex, name in zip(self._regexes, names, strict=True))
+
+
+def _any_of(regexes: list[str]) -> str:
+    joined = join_regex(regexes) if regexes else ""
+    re.compile(joined)
+    return joined
