@@ -70,8 +70,8 @@ class FileBuilder:
         self._functions: dict[Function, None] = {}
 
     @property
-    def has_lines(self) -> bool:
-        return bool(self._lines)
+    def is_blank(self) -> bool:
+        return not self._lines and not self._branches
 
     def line(self, number: int, ran: bool) -> None:
         lines = self._lines
@@ -85,7 +85,7 @@ class FileBuilder:
             lines[number] = MISS
 
     def adopt(self, lines: bytearray, branches: dict[int, Branches]) -> None:
-        """Takes all the rows of a file that has none yet."""
+        """Takes all the rows of a file that is blank."""
         self._budget.spend_lines(len(lines))
         self._budget.spend_details(len(branches))
         self._lines, self._branches = lines, branches

@@ -1,25 +1,21 @@
 """Cobertura XML, from coverage.py, Istanbul, coverlet, gcovr, PHPUnit and many more."""
 
-import re
+from collections.abc import Iterable
 
-from covbot.formats import coveragepy_branches, limits
-from covbot.formats.builder import HIDDEN_LINE, FileBuilder, ReportBuilder, counted_branches
+from covbot.formats import limits
+from covbot.formats.builder import HIDDEN_LINE, FileBuilder, ReportBuilder
+from covbot.formats.cobertura_rows import CoveragePyRows, Row, parse_row
 from covbot.formats.content import Content
-from covbot.formats.numbers import ran, whole
 from covbot.formats.refusal import Refusal, over_limit
 from covbot.formats.xml_stream import Attributes, XmlReader
-from covbot.model.coverage import Branches
 from covbot.model.report import RawReport
 
-# The percentage before it is rounded, and spelled in many ways.
-_COUNTS = re.compile(r"\(\s*(\d{1,9})\s*/\s*(\d{1,9})\s*\)")
-_TARGETS = re.compile(r"(?:exit|\d{1,9})(?:,(?:exit|\d{1,9}))*")
-
-Row = tuple[int, bool, Branches | None]
+_OPEN, _CLOSE = b"<lines>", b"</lines>"
+_LONGEST_RUN = 2 * limits.MIB
 
 
 def read(content: Content) -> RawReport:
-    reader = CoberturaReader()
+    reader = QuickCoberturaReader()
     reader.read(content.utf8())
     return reader.report.finish()
 
@@ -107,28 +103,53 @@ class CoberturaReader(XmlReader):
             self._signed_by_coveragepy = True
 
 
-def parse_row(attributes: Attributes, from_coveragepy: bool) -> Row:
-    number = whole(attributes.get("number"), "a line number")
-    hits = attributes.get("hits")
-    if hits is None:
-        raise Refusal("a <line> has no hits, so the report does not say which lines ran")
-    counts = attributes.get("condition-coverage")
-    if not counts:
-        return number, ran(hits), None
-    return number, ran(hits), _branches(counts, attributes.get("missing-branches", ""), from_coveragepy)
+class QuickCoberturaReader(CoberturaReader):
+    """Keeps coverage.py's runs of rows, which are nearly all of its report, away from expat.
 
+    expat reads the rest, and its own events say whether a run is inside a class's `<lines>` and not, say, a comment.
+    A run in any other place or layout goes to expat too, so the result is always the plain reader's.
+    """
 
-def _branches(counts: str, missing: str, from_coveragepy: bool) -> Branches | None:
-    found = _COUNTS.search(counts)
-    if not found or not (total := int(found[2])):
-        return None
-    taken = min(int(found[1]), total)
-    if from_coveragepy and taken == total:
-        return coveragepy_branches.branches(total, ())
-    if _TARGETS.fullmatch(missing) and missing.count(",") + 1 == total - taken:
-        targets = [coveragepy_branches.EXIT if target == "exit" else int(target) for target in missing.split(",")]
-        return coveragepy_branches.branches(total, targets)
-    return counted_branches(taken, total - taken)
+    def __init__(self) -> None:
+        super().__init__()
+        self.runs_taken = 0
+        self._rows = CoveragePyRows()
+
+    def read(self, chunks: Iterable[bytes]) -> None:
+        held = b""
+        for chunk in chunks:
+            held = self._feed_whole_runs(held + chunk)
+        self.feed(held, final=True)
+
+    def _feed_whole_runs(self, data: bytes) -> bytes:
+        """Returns the start of a run that goes on in the next chunk."""
+        fed = 0
+        while (opening := data.find(_OPEN, fed)) >= 0:
+            start = opening + len(_OPEN)
+            end = data.find(_CLOSE, start)
+            if end < 0 and len(data) - start < _LONGEST_RUN:
+                self.feed(data[fed:opening])
+                return data[opening:]
+            self.feed(data[fed:start])
+            fed = start
+            if end < 0 or not self._take_run(data[start:end]):
+                break
+            fed = end
+        self.feed(data[fed:])
+        return b""
+
+    def _take_run(self, run: bytes) -> bool:
+        just_opened = self.class_lines_at == self.fed - len(_OPEN) and len(self.open) <= limits.XML_DEPTH
+        if not (just_opened and self.from_coveragepy and self.file and self.file.is_blank):
+            return False
+        decoded = self._rows.decode(run)
+        if not decoded:
+            return False
+        lines, branches, line_breaks = decoded
+        self.file.adopt(lines, branches)
+        self.lines_withheld += line_breaks
+        self.runs_taken += 1
+        return True
 
 
 def _add(file: FileBuilder, row: Row) -> None:

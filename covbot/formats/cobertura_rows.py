@@ -1,0 +1,86 @@
+"""Decodes the `<line>` rows of a Cobertura report, one by one or in whole runs."""
+
+import re
+
+from covbot.formats import coveragepy_branches
+from covbot.formats.builder import counted_branches
+from covbot.formats.numbers import ran, whole
+from covbot.formats.refusal import Refusal
+from covbot.formats.xml_stream import Attributes
+from covbot.model.coverage import HIT, MISS, Branches
+
+# The line's number, whether it ran, and its branches.
+Row = tuple[int, bool, Branches | None]
+
+# The percentage before it is rounded, and spelled in many ways.
+_COUNTS = re.compile(r"\(\s*(\d{1,9})\s*/\s*(\d{1,9})\s*\)")
+_TARGETS = re.compile(r"(?:exit|\d{1,9})(?:,(?:exit|\d{1,9}))*")
+_COVERAGEPY_ROW = re.compile(
+    rb'[\t ]{0,40}<line number="([1-9]\d{0,5})" hits="([01])"'
+    rb'(?: branch="true" condition-coverage="(\d{1,3}% \(\d{1,3}/\d{1,3}\))"'
+    rb'(?: missing-branches="([\dexit,]{1,100})")?)?/>\r?'
+)
+_MOST_ROWS_KEPT = 40_000
+
+
+def parse_row(attributes: Attributes, from_coveragepy: bool) -> Row:
+    number = whole(attributes.get("number"), "a line number")
+    hits = attributes.get("hits")
+    if hits is None:
+        raise Refusal("a <line> has no hits, so the report does not say which lines ran")
+    counts = attributes.get("condition-coverage")
+    if not counts:
+        return number, ran(hits), None
+    return number, ran(hits), _branches(counts, attributes.get("missing-branches", ""), from_coveragepy)
+
+
+def _branches(counts: str, missing: str, from_coveragepy: bool) -> Branches | None:
+    found = _COUNTS.search(counts)
+    if not found or not (total := int(found[2])):
+        return None
+    taken = min(int(found[1]), total)
+    if from_coveragepy and taken == total:
+        return coveragepy_branches.branches(total, ())
+    if _TARGETS.fullmatch(missing) and missing.count(",") + 1 == total - taken:
+        targets = [coveragepy_branches.EXIT if target == "exit" else int(target) for target in missing.split(",")]
+        return coveragepy_branches.branches(total, targets)
+    return counted_branches(taken, total - taken)
+
+
+class _OtherLayout(Exception):
+    pass
+
+
+class CoveragePyRows(dict[bytes, Row]):
+    """Rows in coverage.py's exact layout, by their bytes. A million rows have a few thousand spellings."""
+
+    def __missing__(self, text: bytes) -> Row:
+        found = _COVERAGEPY_ROW.fullmatch(text)
+        if not found:
+            raise _OtherLayout
+        if len(self) >= _MOST_ROWS_KEPT:
+            self.clear()
+        number, hits, counts, missing = found.groups(b"")
+        branches = _branches(counts.decode(), missing.decode(), from_coveragepy=True) if counts else None
+        row = self[text] = int(number), hits == b"1", branches
+        return row
+
+    def decode(self, run: bytes) -> tuple[bytearray, dict[int, Branches], int] | None:
+        """The lines, branches and line breaks between `<lines>` and `</lines>`; None in any other layout."""
+        texts = run.split(b"\n")
+        if len(texts) < 3 or texts[0] not in (b"", b"\r") or texts[-1].strip(b"\t "):
+            return None
+        branches = {}
+        previous = 0
+        try:
+            lines = bytearray(self[texts[-2]][0] + 1)
+            for number, hit, found in map(self.__getitem__, texts[1:-1]):
+                if number <= previous:
+                    return None
+                previous = number
+                lines[number] = HIT if hit else MISS
+                if found:
+                    branches[number] = found
+        except (_OtherLayout, IndexError):
+            return None
+        return lines, branches, len(texts) - 1
