@@ -1,6 +1,5 @@
 """What `covbot inspect` and `covbot baseline list` print."""
 
-import time
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -12,7 +11,7 @@ from covbot.model.tally import Rounding, Tally, total
 from covbot.render import figures
 from covbot.render.layout import INDENT, Cell, change_cell, item, labelled, page, paragraph, table, warning_lines
 from covbot.render.style import Style
-from covbot.render.trend import sparkline
+from covbot.render.trend import course, date, sparkline
 from covbot.render.visible import cells
 
 MOST_SPARKS = 60
@@ -41,7 +40,7 @@ def render_snapshots(points: Sequence[tuple[TrendPoint, str]], rounding: Roundin
         rows.append(
             (
                 Cell(point.commit[:7], "place"),
-                Cell(time.strftime("%Y-%m-%d %H:%M", time.gmtime(point.time))),
+                Cell(date(point, "%Y-%m-%d %H:%M")),
                 Cell(branch),
                 Cell(figures.percent(point.tally, rounding) or "no data"),
                 change_cell(figures.change(point.tally, history[-1] if history else None, rounding)),
@@ -121,7 +120,5 @@ def _trend(branch: str, history: Sequence[Tally], rounding: Rounding, style: Sty
     if len(history) < 2:
         return []
     line = sparkline([tally.coverage or Fraction(0) for tally in history], style)
-    first, last = (figures.percent(tally, rounding) for tally in (history[0], history[-1]))
-    change = figures.change(history[-1], history[0], rounding)
-    course = f"{first} to {last} ({change}) over {counted(len(history), 'snapshot')}"
-    return [*item(style, f"{branch}: {course}" if branch else course), INDENT + style.paint(line, "place")]
+    summary = course(history, rounding)
+    return [*item(style, f"{branch}: {summary}" if branch else summary), INDENT + style.paint(line, "place")]

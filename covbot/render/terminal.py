@@ -86,9 +86,9 @@ def _project(outcome: Outcome, style: Style) -> list[str]:
     facts = f"{figures.share(head)} in {counted(head.files, 'file')}"
     if change.text:
         label, width = f"{label} {style.paint(f'({change.text})', change.tone)}", width + len(change.text) + 3
-        facts += f"; the base has {figures.percent(base, rounding)}"
+        facts += f"; base {figures.percent(base, rounding)}"
     elif outcome.context.has_patch:
-        facts += "; no baseline to compare with"
+        facts += "; no baseline"
     return labelled(style, label, width, facts)
 
 
@@ -97,7 +97,10 @@ def _indirect(outcome: Outcome, places: Places) -> list[str]:
     if not losses:
         return []
     title = f"{counted(sum(len(each.lost_lines) for each in losses), 'line')} outside the patch lost coverage"
-    entries = [(each.path, min(each.lost_lines), spelled(runs(each.lost_lines))) for each in losses]
+    entries = [
+        (each.path, min(each.lost_lines), spelled(runs(each.lost_lines)) if len(each.lost_lines) > 1 else "")
+        for each in losses
+    ]
     return paragraph(places.style, title, "strong", "caution") + _files(entries, places)
 
 
