@@ -1,0 +1,113 @@
+"""Headless Chromium, driven over its DevTools pipe, for the pictures and for the tests of the HTML page."""
+
+import base64
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+_FLAGS = (
+    "--headless",
+    "--remote-debugging-pipe",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--hide-scrollbars",
+    "--disable-lcd-text",
+)
+# Chromium reads commands from descriptor 3 and answers on 4. Each message ends with a zero byte.
+_PLUMBING = 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1'
+_KEYS = {"Tab": (9, ""), "Enter": (13, "\r")}
+
+
+def find_chromium() -> str | None:
+    """None on Windows, which cannot pass the pipe this way."""
+    names = ("chromium", "chromium-browser", "google-chrome") if os.name == "posix" else ()
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+class Browser:
+    """One tab."""
+
+    def __init__(self, commands: IO[bytes], answers: IO[bytes]) -> None:
+        self._commands, self._answers, self._unread = commands, answers, b""
+        self._serial = 0
+        self._session: dict[str, str] = {}
+        self._events: list[dict[str, Any]] = []
+        tab = self.call("Target.createTarget", url="about:blank")
+        self._session = self.call("Target.attachToTarget", flatten=True, **tab)
+        for domain in ("Page", "Runtime", "Log", "Network"):
+            self.call(f"{domain}.enable")
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
+
+    def open(self, page: Path, width: int = 1100, scheme: str = "light") -> None:
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False)
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self._events.clear()
+        self.call("Page.navigate", url=page.as_uri())
+        while not self.events("Page.loadEventFired"):
+            self._events.append(self._receive())
+
+    def evaluate(self, expression: str) -> Any:
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        if "exceptionDetails" in answer:
+            raise RuntimeError(f"{expression}: {answer['result'].get('description')}")
+        return answer["result"].get("value")
+
+    def press(self, key: str) -> None:
+        code, text = _KEYS[key]
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=code, text=text)
+        self.call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
+    def screenshot(self, width: int, height: float, scale: float) -> bytes:
+        """A PNG of the page's top left corner."""
+        clip = {"x": 0, "y": 0, "width": width, "height": height, "scale": scale}
+        return base64.b64decode(self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"])
+
+    def events(self, method: str) -> list[dict[str, Any]]:
+        """Since the page was opened."""
+        return [event["params"] for event in self._events if event.get("method") == method]
+
+    def call(self, method: str, **parameters: object) -> dict[str, Any]:
+        self._serial += 1
+        command = {"id": self._serial, "method": method, "params": parameters} | self._session
+        self._commands.write(json.dumps(command).encode() + b"\0")
+        self._commands.flush()
+        while (message := self._receive()).get("id") != self._serial:
+            self._events.append(message)
+        if "error" in message:
+            raise RuntimeError(f"{method}: {message['error']}")
+        return dict(message["result"])
+
+    def _receive(self) -> dict[str, Any]:
+        while b"\0" not in self._unread:
+            chunk = os.read(self._answers.fileno(), 1 << 20)
+            if not chunk:
+                raise RuntimeError("Chromium has exited")
+            self._unread += chunk
+        message, _, self._unread = self._unread.partition(b"\0")
+        return dict(json.loads(message))
+
+
+@contextmanager
+def start(chromium: str) -> Iterator[Browser]:
+    # Chromium refuses to start its sandbox as root.
+    sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        command = ["sh", "-c", _PLUMBING, "sh", chromium, *_FLAGS, *sandbox, f"--user-data-dir={profile}"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            assert process.stdin and process.stdout
+            try:
+                yield Browser(process.stdin, process.stdout)
+            finally:
+                process.terminate()
