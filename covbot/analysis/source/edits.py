@@ -1,0 +1,135 @@
+"""Which statements of one file a diff really adds and removes, formatting aside."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from covbot.analysis.source.alignment import Pairs, align
+from covbot.analysis.source.outline import Outline, Unit
+from covbot.model.coverage import Function
+from covbot.model.diff import FileDiff
+from covbot.model.kinds import language
+
+# git pairs a stray `try:` or `}` inside a moved block with any other. So short a stretch may join a move.
+_STRAY_LINES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """What the search for moves needs of one version of a file."""
+
+    units: Mapping[int, Unit] = field(default_factory=dict)  # by position
+    unpaired: frozenset[int] = frozenset()  # added, or removed
+    stray: frozenset[int] = frozenset()
+    partners: Mapping[int, int] = field(default_factory=dict)  # positions in the other version
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    old: Side
+    new: Side
+    reformatted: Sequence[tuple[Unit, Unit]]  # before and after
+    mask: bytes
+    functions: tuple[Function, ...]
+    declarations_only: bool
+
+
+def outline(path: str, lines: Sequence[str]) -> Outline | None:
+    if language(path) == "python":
+        from covbot.analysis.source.python import python_outline
+
+        return python_outline(lines)
+    from covbot.analysis.source.generic import generic_outline
+
+    return generic_outline(path, lines)
+
+
+def find_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
+    """None if the new version does not parse."""
+    path = diff.path or diff.old_path or ""
+    new = outline(path, lines)
+    if new is None:
+        return None
+    old = outline(path, diff.old_lines(lines))
+    origins = _origins(diff, len(lines))
+    if old is None:  # the change repairs the syntax, so only the lines say what is new
+        touched = [j for j, place in enumerate(new.places) if _old_place(place, origins) is None]
+        side = Side({j: new.unit(j) for j in touched}, frozenset(touched))
+        return Edit(Side(), side, (), new.mask, new.functions, new.declarations_only)
+    untouched = _untouched(old, new, origins)
+    pairs = _paired(old, new, untouched)
+    reformatted = [(old.unit(i), new.unit(j)) for i, j in sorted(set(pairs).difference(untouched))]
+    sides = _side(old, dict(pairs)), _side(new, {j: i for i, j in pairs})
+    return Edit(*sides, reformatted, new.mask, new.functions, new.declarations_only)
+
+
+def _origins(diff: FileDiff, length: int) -> list[int]:
+    """The old number of each line; 0 for an added one."""
+    origins, old = [0], 1
+    for hunk in diff.hunks:
+        origins += [*range(old, hunk.old_start), *[0] * len(hunk.added)]
+        old = hunk.old_stop
+    return [*origins, *range(old, old + length + 1 - len(origins))]
+
+
+def _old_place(place: tuple[int, int], origins: Sequence[int]) -> tuple[int, int] | None:
+    """Where these lines were, if no line among them was added or removed."""
+    first, last = place
+    start, end = origins[first], origins[last]
+    if start and end - start == last - first and (first == last or 0 not in origins[first:last]):
+        return start, end
+    return None
+
+
+def _untouched(old: Outline, new: Outline, origins: Sequence[int]) -> Pairs:
+    starts = {place: i for i, place in reversed(list(enumerate(old.places)))}
+    pairs: Pairs = []
+    done = -1
+    for j, place in enumerate(new.places):
+        before = _old_place(place, origins)
+        if before in starts:
+            i = max(starts[before], done + 1)  # several units may share a line
+            if i < len(old.places) and old.places[i] == before and (new.exact or old.unit(i).key == new.unit(j).key):
+                pairs.append((i, j))
+                done = i
+    return pairs
+
+
+def _paired(old: Outline, new: Outline, untouched: Pairs) -> Pairs:
+    """The untouched units, and those that are the same but for formatting."""
+
+    def aligned(before: range, after: range) -> Pairs:
+        found = align([_identity(old.unit(i)) for i in before], [_identity(new.unit(j)) for j in after])
+        return [(before[i], after[j]) for i, j in found]
+
+    everything = range(len(old.places)), range(len(new.places))
+    pairs = list(untouched)
+    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *untouched, (len(old.places), len(new.places))]):
+        if next_i - i > 1 and next_j - j > 1:
+            pairs += aligned(range(i + 1, next_i), range(j + 1, next_j))
+    # After a formatter's run, git may pair a line with its twin in another function and so split what belongs together.
+    removed = {_identity(old.unit(i)) for i in set(everything[0]).difference(i for i, _ in pairs)}
+    added = (_identity(new.unit(j)) for j in set(everything[1]).difference(j for _, j in pairs))
+    if untouched and not removed.isdisjoint(added):
+        return max(pairs, aligned(*everything), key=lambda found: sum(not new.unit(j).bracket for _, j in found))
+    return pairs
+
+
+def _identity(unit: Unit) -> tuple[str, int, str]:
+    return unit.key, unit.depth, unit.arm
+
+
+def _side(version: Outline, partners: Mapping[int, int]) -> Side:
+    unpaired = [position for position in range(len(version.places)) if position not in partners]
+    stray: list[int] = []
+    for before, after in pairwise(unpaired):
+        between = range(before + 1, after)
+        if len(between) <= 4 * _STRAY_LINES and sum(bool(version.unit(i).solid) for i in between) <= _STRAY_LINES:
+            stray += between
+    wanted = {*unpaired, *stray, *(inner for position in unpaired for inner in version.unit(position).extent)}
+    return Side(
+        {position: version.unit(position) for position in sorted(wanted)},
+        frozenset(unpaired),
+        frozenset(stray),
+        {position: partners[position] for position in wanted if position in partners},
+    )
