@@ -1,0 +1,1 @@
+"""Matching the paths in a report with the files of the repository."""

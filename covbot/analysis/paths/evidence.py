@@ -1,0 +1,60 @@
+"""What the contents of the repository's files say about a report's paths."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from covbot.analysis.paths.index import FileIndex
+from covbot.analysis.source.edits import outline
+from covbot.analysis.source.outline import BLANK
+from covbot.model.coverage import FileCoverage
+from covbot.model.kinds import folder, language
+
+IMPOSSIBLE, POSSIBLE, LIKELY, EXACT = range(4)
+
+_GO_MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.M)
+_PACKAGE = re.compile(r"^\s*package\s+([\w.`]+)\s*(?:[;{]|/[/*]|$)", re.M)
+
+
+class Evidence:
+    def __init__(self, index: FileIndex, lines: Callable[[str], Sequence[str]]) -> None:
+        self.index = index
+        self._lines = lines
+        self._packages: dict[str, dict[str, list[str]]] = {}
+
+    @cached_property
+    def go_modules(self) -> dict[str, list[str]]:
+        """The folders of each module path."""
+        modules = defaultdict(list)
+        for path in self.index.named("go.mod"):
+            if found := _GO_MODULE.search("\n".join(self._lines(path))):
+                modules[found[1]].append(folder(path))
+        return dict(modules)
+
+    def declaring(self, package_path: str) -> list[str]:
+        """The JVM files of this name that declare this package, whatever folder they are in."""
+        package, _, name = package_path.rpartition("/")
+        if name not in self._packages:
+            self._packages[name] = defaultdict(list)
+            for path in self.index.named(name):
+                declared = "/".join(_PACKAGE.findall("\n".join(self._lines(path))))  # Scala may chain several
+                self._packages[name][declared.replace("`", "").replace(".", "/")].append(path)
+        return self._packages[name].get(package, [])
+
+    def fit(self, path: str, coverage: FileCoverage) -> int:
+        """How well the lines that a report lists suit a file."""
+        lines = self._lines(path)
+        if coverage.last_line > max(len(lines), 1):
+            return IMPOSSIBLE
+        shape = outline(path, lines) if language(path) == "python" else None
+        if shape is None:
+            return POSSIBLE
+        listed = {line for line in coverage.listed() if line > 1}
+        if any(shape.mask[line] == BLANK for line in listed):
+            return IMPOSSIBLE
+        words = {first: lines[first - 1].lstrip() for first, _ in shape.places if first > 1}
+        starts = {first for first, text in words.items() if not re.match(r"(else|finally)\s*:\s*(#|$)", text)}
+        if listed == starts and bool(coverage.lines) == bool(shape.places):
+            return EXACT
+        return LIKELY if listed <= starts else POSSIBLE
