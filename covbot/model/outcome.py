@@ -80,6 +80,7 @@ class IndirectChange:
     path: str
     lost_lines: tuple[int, ...]
     gained_lines: tuple[int, ...]
+    commit: str | None = None  # where the lines are, if the head lacks them
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,34 @@
+"""Source text with a mark on each line that matters."""
+
+from collections.abc import Callable, Sequence
+
+from covbot.analysis.patch import FilePatch
+from covbot.analysis.source.outline import CODE
+from covbot.analysis.tree import Tree
+from covbot.model.coverage import HIT, MISS, PARTIAL
+from covbot.model.listing import Listing
+from covbot.model.outcome import IndirectChange, Mark
+
+_MARKS: dict[int, Mark] = {HIT: "hit", MISS: "missed", PARTIAL: "partial"}
+
+
+def listings(patches: Sequence[FilePatch], indirect: Sequence[IndirectChange], tree: Tree) -> Callable[[str], Listing]:
+    changed = {patch.path: patch for patch in patches}
+    lost = {change.path: change.lost_lines for change in indirect}
+
+    def listing(path: str) -> Listing:
+        patch = changed.get(path)
+        marks: dict[int, Mark] = {}
+        if patch:
+            marks.update(dict.fromkeys(patch.reformatted, "reformatted"))
+            marks.update(dict.fromkeys(patch.moved, "moved"))
+        marks.update(dict.fromkeys(lost.get(path, ()), "lost"))
+        for row in patch.counted.values() if patch else ():
+            inside = range(row.line + 1, row.end + 1)
+            code = [line for line in inside if patch and patch.edit and patch.edit.mask[line] == CODE]
+            marks |= dict.fromkeys([row.line, *code], _MARKS[row.state])
+        lines = tree.lines(path)
+        added = frozenset(patch.diff.added_lines() if patch else ())
+        return Listing(path, lines, added, {line: mark for line, mark in marks.items() if line <= len(lines)})
+
+    return listing

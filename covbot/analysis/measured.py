@@ -1,0 +1,63 @@
+"""This run's coverage: its reports merged, with the suites that were carried forward."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from covbot.analysis.lineage import carry_forward, follow, with_carried
+from covbot.analysis.scopes import Layer
+from covbot.model.coverage import Coverage
+from covbot.model.diff import Diff
+from covbot.model.merge import merge_coverage
+from covbot.model.report import Report
+from covbot.model.settings import Settings
+from covbot.model.snapshot import Baseline, Snapshot, Suite
+
+
+@dataclass(frozen=True, slots=True)
+class Measured:
+    reports: Sequence[Report]
+    fresh: Coverage
+    flags: Mapping[str, Coverage]  # those that ran
+    carried: Mapping[str, Suite]
+    total: Coverage
+
+    @property
+    def report_count(self) -> int:
+        return len(self.reports) + sum(suite.reports for suite in self.carried.values())
+
+    def snapshot(self, commit: str, time: int, name: str | None = None) -> Snapshot:
+        flags = {
+            flag: Suite(coverage, commit, time, sum(report.flag == flag for report in self.reports))
+            for flag, coverage in self.flags.items()
+        }
+        return Snapshot(commit, time, self.total, self.report_count, {**flags, **self.carried}, name)
+
+
+def measure(reports: Sequence[Report], baseline: Baseline | None, diff: Diff, settings: Settings) -> Measured:
+    fresh = merge_coverage(report.coverage for report in reports)
+    names = sorted({report.flag for report in reports if report.flag})
+    flags = {name: merge_coverage(report.coverage for report in reports if report.flag == name) for name in names}
+    carried = carry_forward(baseline, diff, flags, settings)
+    before = follow(follow(baseline.snapshot.coverage, baseline.since), diff) if baseline and carried else {}
+    return Measured(reports, fresh, flags, carried, with_carried(fresh, carried, before))
+
+
+def as_counted(measured: Measured, baseline: Baseline | None, settings: Settings) -> tuple[Layer, dict[str, Layer]]:
+    """The whole and each flag, under today's `ignore` and `partials` on both sides."""
+
+    def counted(coverage: Coverage) -> Coverage:
+        if settings.ignore:
+            coverage = {path: file for path, file in coverage.items() if not settings.ignore(path)}
+        if settings.partials == "hit":
+            coverage = {path: file.with_partials_as_hits() for path, file in coverage.items()}
+        return coverage
+
+    def layer(fresh: Coverage | None, head: Coverage, base: Snapshot | Suite | None) -> Layer:
+        now = counted(head)
+        ran = None if fresh is None else now if fresh is head else counted(fresh)
+        return Layer(ran, now, counted(base.coverage) if base and head else None)
+
+    stored = baseline.snapshot.flags if baseline else {}
+    flags = {name: layer(coverage, coverage, stored.get(name)) for name, coverage in measured.flags.items()}
+    flags |= {name: layer(None, suite.coverage, stored[name]) for name, suite in measured.carried.items()}
+    return layer(measured.fresh, measured.total, baseline.snapshot if baseline else None), dict(sorted(flags.items()))

@@ -1,0 +1,167 @@
+"""The patch: for each changed file, the lines that count, and those that are excused."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from covbot.analysis.counting import Counted, count_lines, count_python, count_tokens
+from covbot.analysis.source.edits import Edit
+from covbot.analysis.source.moves import find_moves
+from covbot.analysis.source.outline import Unit
+from covbot.analysis.tree import Tree
+from covbot.analysis.unmeasured import Unlisted
+from covbot.model.coverage import HIT, MISS, PARTIAL, Coverage, FileCoverage
+from covbot.model.diff import Diff, FileDiff
+from covbot.model.kinds import is_test, language
+from covbot.model.outcome import FileState
+from covbot.model.settings import Settings
+from covbot.model.tally import Tally
+
+# For each file whose source was read as statements; none where it does not parse.
+Edits = Mapping[tuple[str | None, str | None], Edit | None]
+
+
+class Excuse(NamedTuple):
+    """A unit that the diff shows as added, and the one that it was before."""
+
+    old_path: str
+    old: Unit
+    new: Unit
+    moved: bool
+
+
+@dataclass(frozen=True, slots=True)
+class FilePatch:
+    path: str
+    diff: FileDiff
+    state: FileState
+    reason: str | None = None
+    edit: Edit | None = None
+    counted: Mapping[int, Counted] = field(default_factory=dict)  # by line, in order
+    excuses: Sequence[Excuse] = ()
+    moved: tuple[int, ...] = ()
+    reformatted: tuple[int, ...] = ()
+    home: str | None = None  # for a module that no test imports, the measured folder that makes it count
+
+    @property
+    def tally(self) -> Tally:
+        return tally_of(row.state for row in self.counted.values())
+
+    def lines(self, state: int) -> tuple[int, ...]:
+        return tuple(line for line, row in self.counted.items() if row.state == state)
+
+
+def tally_of(states: Iterable[int]) -> Tally:
+    found = bytes(states)
+    return Tally(found.count(HIT), found.count(MISS), found.count(PARTIAL))
+
+
+def find_patch(
+    diff: Diff, edits: Edits, tree: Tree, fresh: Coverage, carried: Coverage, base: Coverage, settings: Settings
+) -> list[FilePatch]:
+    """`base` is what is known of the lines before the change."""
+    excuses = _find_excuses(diff, edits)
+    unlisted = Unlisted(tree, diff, fresh, carried)
+
+    def judge(path: str, file: FileDiff) -> FilePatch:
+        edit = edits.get((file.old_path, path))
+        patch = FilePatch(path, file, "measured", None, edit, excuses=excuses.get(path, ()))
+        if settings.ignore and settings.ignore(path):
+            return replace(patch, state="ignored")
+        if path not in fresh and not language(path):
+            return replace(patch, state="not-source")
+        if is_test(path) and not (path in fresh and (settings.count_tests or settings.literal)):
+            return replace(patch, state="test")
+        if path in fresh:
+            return _count(patch, fresh[path], base, tree, settings.literal)
+        if reason := unlisted.why_not_named(path) or _lacks_code(patch):
+            return replace(patch, state="not-source", reason=reason)
+        patch = replace(patch, state="unmeasured", reason="no report lists it")
+        if path in carried:
+            patch = replace(patch, reason="its suite did not run, and carried data is no evidence for new code")
+        elif edit and (missed := unlisted.as_missed(file)):
+            patch = replace(patch, reason="no test imports it, so it counts as missed", home=unlisted.home(path))
+            return _count(patch, missed, base, tree, literal=False)
+        return _count(patch, FileCoverage(), base, tree, settings.literal)
+
+    return sorted((judge(file.path, file) for file in diff if file.path), key=lambda patch: patch.path)
+
+
+def _find_excuses(diff: Diff, edits: Edits) -> dict[str, list[Excuse]]:
+    parsed = [(file, edit) for file in diff if (edit := edits.get((file.old_path, file.path)))]
+    moves = find_moves([edit for _, edit in parsed])
+    return {
+        file.path: [
+            *(Excuse(file.old_path or "", old, new, moved=False) for old, new in edit.reformatted),
+            *(Excuse(parsed[move.origin][0].old_path or "", move.old, move.new, moved=True) for move in moved),
+        ]
+        for (file, edit), moved in zip(parsed, moves, strict=True)
+        if file.path
+    }
+
+
+def _lacks_code(patch: FilePatch) -> str | None:
+    """Code that moved here from another file counts as added: it may have been measured there."""
+    if not patch.edit:
+        added = (line for hunk in patch.diff.hunks for line in hunk.added)
+        return None if any(map(str.strip, added)) else "no code was added"
+    if patch.edit.declarations_only:
+        return "it holds only declarations"
+    stayed = {excuse.new.position for excuse in patch.excuses if excuse.old_path == patch.diff.old_path}
+    side = patch.edit.new
+    return None if any(not side.units[p].bracket for p in side.unpaired - stayed) else "no code was added"
+
+
+def _count(patch: FilePatch, coverage: FileCoverage, base: Coverage, tree: Tree, literal: bool) -> FilePatch:
+    added = set(patch.diff.added_lines())
+    if not patch.edit:
+        lines = added if literal else (line for line in added if tree.lines(patch.path)[line - 1].strip())
+        return replace(patch, counted=_by_line(count_lines(lines, coverage)))
+
+    excuses = [excuse for excuse in patch.excuses if not _lost_its_tests(excuse, base, coverage)]
+    side = patch.edit.new
+    new = side.unpaired - {excuse.new.position for excuse in excuses}
+    # Where a report lists a lone brace, the brace is as new as the code before it.
+    units = [side.units[p] for p in sorted(new) if not side.units[p].bracket or _follows(p, new, side.units)]
+    if language(patch.path) == "python":
+        rows = count_python(units, added, coverage)
+    else:
+        rows = count_tokens(units, added, coverage, tree.lines(patch.path))
+    shown = added.difference(line for unit in units for line in unit.lines)
+    moved = shown.intersection(line for excuse in excuses if excuse.moved for line in excuse.new.lines)
+    reformatted = shown.intersection(line for excuse in excuses for line in excuse.new.lines) - moved
+    return replace(
+        patch, counted=_by_line(rows), excuses=excuses, moved=(*sorted(moved),), reformatted=(*sorted(reformatted),)
+    )
+
+
+def _follows(position: int, new: frozenset[int], units: Mapping[int, Unit]) -> bool:
+    """Whether the nearest code before a bracket is new."""
+    start = position
+    while position in new and units[position].bracket and start - position < 16:
+        position -= 1
+    return position in new
+
+
+def _lost_its_tests(excuse: Excuse, base: Coverage, coverage: FileCoverage) -> bool:
+    before = base.get(excuse.old_path)
+    if not excuse.moved or before is None:
+        return False
+    return any(before.at(old) > MISS == coverage.at(new) for old, new in line_pairs(excuse))
+
+
+def line_pairs(excuse: Excuse) -> Iterator[tuple[int, int]]:
+    """The old and new lines whose coverage is comparable."""
+    old, new = excuse.old, excuse.new
+    if old.leads and new.leads:
+        same_layout = len(old.lines) == len(new.lines)
+        yield from zip(old.lines, new.lines, strict=True) if same_layout else [(old.first, new.first)]
+
+
+def _by_line(rows: Iterable[Counted]) -> dict[int, Counted]:
+    """Each statement once."""
+    found: dict[int, Counted] = {}
+    for row in sorted(rows):
+        known = found.get(row.line, row)
+        found[row.line] = known._replace(changed_to=max(known.changed_to, row.changed_to), end=max(known.end, row.end))
+    return found

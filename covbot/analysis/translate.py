@@ -1,0 +1,72 @@
+"""From the lines of GitHub's test merge to those of the pull request's head, where links and annotations point."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from covbot.model.diff import Diff, FileDiff, by_old_path
+from covbot.model.outcome import Annotation, ChangedFile, Excerpt, IndirectChange, Outcome, Range
+
+_LINE_IN_MESSAGE = re.compile(r"(?:(?<=\bL)|(?<=\bline ))\d+")
+_SAME = FileDiff(None, None)
+
+
+def translate(outcome: Outcome, head: str, to_head: Diff) -> Outcome:
+    changes = by_old_path(to_head)
+
+    def path(old: str) -> str:
+        return changes.get(old, _SAME).path or old
+
+    def line(old: str, number: int) -> int:
+        change = changes.get(old, _SAME)
+        return change.nearest_line(number) if change.path else number
+
+    def lines(old: str, numbers: Iterable[int]) -> tuple[int, ...]:
+        return tuple(line(old, number) for number in numbers)
+
+    def span(old: str, where: Range) -> Range:
+        return Range(line(old, where.start), line(old, where.end))
+
+    def file(found: ChangedFile) -> ChangedFile:
+        old = found.path
+        return replace(
+            found,
+            path=path(old),
+            missed_lines=lines(old, found.missed_lines),
+            partial_lines=lines(old, found.partial_lines),
+            moved_lines=lines(old, found.moved_lines),
+            reformatted_lines=lines(old, found.reformatted_lines),
+            missed_ranges=tuple(span(old, where) for where in found.missed_ranges),
+        )
+
+    def annotation(note: Annotation) -> Annotation:
+        start, end = lines(note.path, (note.start_line, note.end_line))
+        message = _LINE_IN_MESSAGE.sub(lambda number: str(line(note.path, int(number[0]))), note.message)
+        return replace(note, path=path(note.path), start_line=start, end_line=end, message=message)
+
+    def indirect(found: IndirectChange) -> IndirectChange:
+        """Lines that only the base branch has cannot be shown on the head."""
+        change = changes.get(found.path, _SAME)
+        if change is not _SAME and not all(change.path and change.new_line(n) for n in found.lost_lines):
+            return replace(found, commit=outcome.commits.head)
+        return IndirectChange(
+            path(found.path), lines(found.path, found.lost_lines), lines(found.path, found.gained_lines)
+        )
+
+    def excerpt(found: Excerpt) -> Excerpt:
+        change = changes.get(found.path, _SAME)
+        shown = tuple(replace(row, number=number) for row in found.lines if (number := change.new_line(row.number)))
+        return Excerpt(path(found.path), span(found.path, found.range), found.function, shown)
+
+    return replace(
+        outcome,
+        commits=replace(outcome.commits, head=head),
+        project=replace(
+            outcome.project, changes=tuple(replace(row, path=path(row.path)) for row in outcome.project.changes)
+        ),
+        files=tuple(map(file, outcome.files)),
+        unmeasured=tuple(map(path, outcome.unmeasured)),
+        indirect=tuple(map(indirect, outcome.indirect)),
+        annotations=tuple(map(annotation, outcome.annotations)),
+        excerpts=tuple(map(excerpt, outcome.excerpts)),
+    )

@@ -1,0 +1,76 @@
+"""Changed source files that no report lists: which to name, and which to count as missed."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+
+from covbot.analysis.paths.index import ancestors, join
+from covbot.analysis.tree import Tree
+from covbot.model.coverage import MISS, Coverage, FileCoverage, pack
+from covbot.model.diff import Diff, FileDiff
+from covbot.model.kinds import folder, is_support, is_test, language
+
+_NEVER_IMPORTED_BY_TESTS = re.compile(
+    r"(?:^|/)(?:migrations?/|alembic/|__main__\.py$)|_(?:pb2|pb2_grpc|generated)\.py$"
+)
+_GENERATED = re.compile(
+    r"@generated|do not (?:edit|modify)|\bauto-?generated\b|\bgenerated (?:by|from|code|file)\b", re.I
+)
+_HEADER_LINES = 10
+
+
+class Unlisted:
+    def __init__(self, tree: Tree, diff: Diff, fresh: Coverage, also_measured: Collection[str]) -> None:
+        """`also_measured` are the files that only carried-forward data speak of."""
+        self._tree, self._diff, self._fresh = tree, diff, fresh
+        self._languages = {language(path) for path in (*fresh, *also_measured)}
+
+    def why_not_named(self, path: str) -> str | None:
+        if language(path) not in self._languages:
+            return "no report measures its language"
+        return "packaging, docs or an example" if is_support(path) else None
+
+    def as_missed(self, file: FileDiff) -> FileCoverage | None:
+        """The statements of a Python module that no test imports, if nothing else can explain its absence."""
+        path = file.path or ""
+        if file.old_path or language(path) != "python" or _NEVER_IMPORTED_BY_TESTS.search(path):
+            return None
+        if self.home(path) not in self._measured_folders or self._package(path) in self._packages_listed_in_full:
+            return None
+        header = [line for line in self._tree.lines(path)[:_HEADER_LINES] if not line[:1].isalpha() or "=" not in line]
+        if _GENERATED.search("\n".join(header)) or self._tree.left_out(path):
+            return None
+        statements = self._tree.statements(path)
+        return FileCoverage(pack(dict.fromkeys(statements, MISS))) if statements else None
+
+    def home(self, path: str) -> str:
+        """The file's folder, or the nearest above it that is not new; empty for the root."""
+        known = (
+            place for place in ancestors(folder(path)) if place in self._old_folders or place in self._measured_folders
+        )
+        return next(known, "")
+
+    def _package(self, path: str) -> str | None:
+        """The outermost package around a file. coverage.py looks for unimported files only inside packages."""
+        outermost = None
+        for place in ancestors(folder(path)):
+            if join(place, "__init__.py") not in self._tree.files:
+                break
+            outermost = place
+        return outermost
+
+    @cached_property
+    def _old_folders(self) -> set[str]:
+        new = {file.path for file in self._diff if file.path != file.old_path}
+        old = {folder(path) for path in self._tree.files if path not in new}
+        return {place for inner in old for place in ancestors(inner)}
+
+    @cached_property
+    def _measured_folders(self) -> set[str]:
+        return {folder(path) for path in self._fresh if language(path) == "python" and not is_test(path)} - {""}
+
+    @cached_property
+    def _packages_listed_in_full(self) -> set[str]:
+        """Where the report lists files that never ran, it would list this one too unless told not to."""
+        never_ran = (path for path, file in self._fresh.items() if max(file.lines, default=0) == MISS)
+        return {package for path in never_ran if (package := self._package(path))}

@@ -1,0 +1,34 @@
+"""A commit's coverage, as a later run compares with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from covbot.model.coverage import Coverage
+from covbot.model.diff import Diff
+
+
+@dataclass(frozen=True, slots=True)
+class Suite:
+    """One flag's coverage, and when it was really measured: it may have been carried forward since."""
+
+    coverage: Coverage
+    commit: str
+    time: int
+    reports: int
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    commit: str
+    time: int  # of the commit
+    coverage: Coverage  # of all reports and flags together
+    reports: int
+    flags: Mapping[str, Suite] = field(default_factory=dict)
+    name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Baseline:
+    snapshot: Snapshot
+    behind: int = 0  # commits from the snapshot's to the base
+    since: Diff = ()  # what those commits changed
