@@ -20,7 +20,12 @@ class Budget:
     """What one report has used of the limits."""
 
     def __init__(self) -> None:
-        self._lines = self._span_lines = self._details = 0
+        self._lines = self._span_lines = self._details = self._path_length = 0
+
+    def spend_path(self, path: str) -> None:
+        self._path_length += len(path)
+        if self._path_length > limits.TOTAL_PATH_LENGTH:
+            raise over_limit(f"the report's paths have more than {limits.TOTAL_PATH_LENGTH:,} characters in all")
 
     def spend_lines(self, count: int) -> None:
         self._lines += count
@@ -135,12 +140,15 @@ class FileBuilder:
             known = self._branches.get(line)
             self._branches[line] = merge_branches((known, found)) if known else found
         lines, branches, size = self._lines, self._branches, len(self._lines)
-        # Branches on a line that is not coverable, such as a default argument's, have nowhere to count.
-        for line in [line for line in branches if line >= size or not lines[line]]:
-            del branches[line]
+        strays = []
         for line, found in branches.items():
-            if found.taken < found.total and lines[line] == HIT:
+            if line >= size or not lines[line]:
+                strays.append(line)
+            elif found.taken < found.total and lines[line] == HIT:
                 lines[line] = PARTIAL
+        # Branches on a line that is not coverable, such as a default argument's, have nowhere to count.
+        for line in strays:
+            del branches[line]
         functions = tuple(sorted(self._functions, key=lambda function: (function.start, function)))
         return FileCoverage(bytes(lines), branches, _spans(self._statements), blocks, functions)
 
@@ -190,10 +198,13 @@ class ReportBuilder:
     def file(self, path: str, module: str = "", apart: object = None) -> FileBuilder:
         """Entries for one path are one file, unless they differ in `apart`."""
         key = path.strip(), apart
+        if len(key[0]) > limits.PATH_LENGTH:
+            raise over_limit(f"a path is longer than {limits.PATH_LENGTH:,} characters")
         file = self._files.get(key)
         if file is None:
             if len(self._files) >= limits.FILES:
                 raise over_limit(f"the report lists more than {limits.FILES:,} files")
+            self.budget.spend_path(key[0])
             file = self._files[key] = FileBuilder(key[0], module, self.budget)
         return file
 

@@ -1,16 +1,19 @@
 """Decodes the `<line>` rows of a Cobertura report, one by one or in whole runs."""
 
 import re
+from operator import itemgetter
 
 from covbot.formats import coveragepy_branches
 from covbot.formats.builder import counted_branches
 from covbot.formats.numbers import ran, whole
 from covbot.formats.refusal import Refusal
 from covbot.formats.xml_stream import Attributes
-from covbot.model.coverage import HIT, MISS, Branches
+from covbot.model.coverage import HIT, MISS, NONE, Branches
 
 # The line's number, whether it ran, and its branches.
 Row = tuple[int, bool, Branches | None]
+# The same, with the line's class.
+_Decoded = tuple[int, int, Branches | None]
 
 # The percentage before it is rounded, and spelled in many ways.
 _COUNTS = re.compile(r"\(\s*(\d{1,9})\s*/\s*(\d{1,9})\s*\)")
@@ -51,10 +54,10 @@ class _OtherLayout(Exception):
     pass
 
 
-class CoveragePyRows(dict[bytes, Row]):
+class CoveragePyRows(dict[bytes, _Decoded]):
     """Rows in coverage.py's exact layout, by their bytes. A million rows have a few thousand spellings."""
 
-    def __missing__(self, text: bytes) -> Row:
+    def __missing__(self, text: bytes) -> _Decoded:
         found = _COVERAGEPY_ROW.fullmatch(text)
         if not found:
             raise _OtherLayout
@@ -62,7 +65,7 @@ class CoveragePyRows(dict[bytes, Row]):
             self.clear()
         number, hits, counts, missing = found.groups(b"")
         branches = _branches(counts.decode(), missing.decode(), from_coveragepy=True) if counts else None
-        row = self[text] = int(number), hits == b"1", branches
+        row = self[text] = int(number), HIT if hits == b"1" else MISS, branches
         return row
 
     def decode(self, run: bytes) -> tuple[bytearray, dict[int, Branches], int] | None:
@@ -70,17 +73,16 @@ class CoveragePyRows(dict[bytes, Row]):
         texts = run.split(b"\n")
         if len(texts) < 3 or texts[0] not in (b"", b"\r") or texts[-1].strip(b"\t "):
             return None
+        line_breaks = len(texts) - 1
         branches = {}
-        previous = 0
         try:
             lines = bytearray(self[texts[-2]][0] + 1)
-            for number, hit, found in map(self.__getitem__, texts[1:-1]):
-                if number <= previous:
-                    return None
-                previous = number
-                lines[number] = HIT if hit else MISS
+            # One row is asked for twice, as `itemgetter` returns a tuple only for several.
+            for number, state, found in itemgetter(*texts[1:-1], texts[1])(self):
+                lines[number] = state
                 if found:
                     branches[number] = found
         except (_OtherLayout, IndexError):
             return None
-        return lines, branches, len(texts) - 1
+        each_line_once = len(lines) - lines.count(NONE) == line_breaks - 1
+        return (lines, branches, line_breaks) if each_line_once else None

@@ -12,6 +12,9 @@ XML_DEPTH = 100
 XML_NAMES = 10_000
 
 FILES = 500_000
+PATH_LENGTH = 4096
+# JaCoCo writes a package's name once for all its files, so the report's size does not bound this.
+TOTAL_PATH_LENGTH = 100_000_000
 LINE_NUMBER = 5_000_000
 # A file takes one byte for each line up to its last.
 TOTAL_LINES = 100_000_000
