@@ -59,6 +59,7 @@ function enliven(section) {
   });
   filter.hidden = rows.length <= 10;
   show();
+  section.classList.add("paged");
 }
 
 document.querySelectorAll("#project").forEach(enliven);

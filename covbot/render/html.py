@@ -112,7 +112,7 @@ def _patch(outcome: Outcome, detail: Detail) -> tuple[list[FileCode], list[Chang
     notes: defaultdict[str, dict[int, str]] = defaultdict(dict)
     for note in outcome.annotations:
         if note.kind == "partial":
-            notes[note.path][note.start_line] = note.message
+            notes[note.path][note.start_line] = figures.untaken(note)
     budget = Budget(lines=10_000, characters=600_000, folded_characters=400_000, lexed_characters=800_000)
     listed = []
     for file in files[:MOST_PATCH_LISTINGS]:

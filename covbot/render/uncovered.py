@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from covbot.model.listing import Detail, Listing
 from covbot.model.notice import counted
@@ -24,8 +24,7 @@ _SIGNS: dict[str, tuple[str, str, Tone]] = {"missed": ("✗", "x", "bad"), "part
 _MEANINGS = {"missed": "never ran", "partial": "ran, but a branch was not taken"}
 
 
-@dataclass(frozen=True, slots=True)
-class Places:
+class Places(NamedTuple):
     """Writes `path:line` as seen from the current folder, which is where terminals and editors look."""
 
     style: Style
@@ -97,9 +96,9 @@ def _file(file: ChangedFile, listing: Listing, notes: Sequence[Annotation], plac
     digits = len(str(max(marks, default=0) + CONTEXT))
     for stretch in shown:
         inside = [note for note in notes if stretch.start <= note.start_line <= stretch.end]
-        titles = list(dict.fromkeys(note.title for note in inside if note.kind == "missed"))
+        titles = list(dict.fromkeys(note.title for note in inside))
         lines += ["", *places.entry(file.path, stretch.start, "; ".join(titles[:3]), "faint")]
-        branches = {note.start_line: note.message for note in inside if note.kind == "partial"}
+        branches = {note.start_line: figures.untaken(note) for note in inside if note.kind == "partial"}
         lines += _excerpt(listing, stretch, marks, branches, digits, style)
     if left_out:
         lines += ["", *item(style, f"Not shown: {spelled(left_out)}.", "faint")]

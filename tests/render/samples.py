@@ -56,6 +56,7 @@ def refund(order, reason):
 '''
 TAX_SOURCE = "RATE = 0.2\n\n\ndef due(amount):\n    if amount < 0:\n        return 0\n    return round(amount * RATE)\n"
 PATCH_GATE = Gate("patch", "failed", False, 50.0, 80.0, "50.00% of diff hit (target 80.00%)")
+PARTLY = "Added line #L17 was only partly covered by tests (1 of 2 branches). Never taken: the jump to line 19"
 
 SHOP = Outcome(
     commits=Commits("4f2a9c1" + "0" * 33, "9c1e77b" + "0" * 33, "4f2a9c1" + "0" * 33),
@@ -76,7 +77,7 @@ SHOP = Outcome(
     components=(Component("checkout", Totals(40, 10, 0, 2), Tally(3, 2, 1), Totals(30, 10, 0, 2)),),
     gates=(PATCH_GATE, Gate("project", "passed", False, 90.0, 85.0, "90.00% (target 85.00%)")),
     annotations=(
-        Annotation(CART, 17, 17, "partial", "Never taken: the jump to line 19", "Partly covered in total"),
+        Annotation(CART, 17, 17, "partial", PARTLY, "Partly covered in total"),
         Annotation(CART, 28, 31, "missed", "Added lines #L28 - L31 were not covered by tests", "Not covered in refund"),
     ),
     warnings=(Notice("exclusion-added", "src/shop/cart.py adds a no-cover pragma.", CART),),

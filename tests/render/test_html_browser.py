@@ -91,7 +91,7 @@ def test_a_long_table_is_paged_but_sorted_and_filtered_as_a_whole(browser, show)
     assert paths(browser) == [f"m{n}.py" for n in range(250, 150, -1)]
     assert texts(browser, "[role=status]") == ["Showing 100 of 250 files."]
     click(browser, ".paging button")
-    assert len(paths(browser)) == 250
+    assert len(paths(browser)) == 250 and "m1.py" in browser.evaluate("document.body.innerText")
     browser.evaluate("document.querySelector('input').focus()")
     browser.call("Input.insertText", text="M25")
     assert paths(browser) == ["m250.py", "m25.py"]

@@ -25,7 +25,7 @@ Uncovered new code  (✗ never ran; ~ ran, but a branch was not taken)
 
 src/shop/cart.py  2 missed, 1 partial; 3 of 6 lines covered
 
-  src/shop/cart.py:17
+  src/shop/cart.py:17  Partly covered in total
     15 │ def total(items, coupon=None):
     16 │     amount = sum(item.price * item.quantity for item in items)
   ~ 17 │     if coupon:
