@@ -62,6 +62,8 @@ def test_a_gate_never_changes_silently(key, value):
         ("component_management: {individual_components: [{component_id: a, flag_regexes: ['(']}]}", "regular"),
         ("coverage:\n  status:\n   patch: on\n  - x\n", "line 4: this is not valid YAML"),
         ("coverage:\n\tprecision: 2\n", "spaces, not tabs"),
+        ("coverage:\n  precision:\xa02\n  round: up\n", "Line 2 has a no-break space"),
+        ("```yaml\ncomment: off\n```\n", "Markdown fence"),
         ("ignore:\n  - **/gen/*.py\n", "Put quotes around"),
         ("ignore:\n  - *_test\n", "Put quotes around"),
         ("ignore:\n  - !src/keep.py\n", "Put quotes around"),

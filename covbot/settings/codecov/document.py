@@ -40,6 +40,11 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> Settings
     source = "".join(text.split("\n")[line : line + 1])
     if "\t" in source:
         advice = "Indent with spaces, not tabs."
+    elif "\N{NO-BREAK SPACE}" in text:
+        number = text.count("\n", 0, text.index("\N{NO-BREAK SPACE}")) + 1
+        advice = f"Line {number} has a no-break space; replace each with a plain one."
+    elif source.startswith("```"):
+        advice = "Remove the Markdown fence."
     elif "alias" in (error.context or "") or "tag" in (error.context or ""):
         advice = "Put quotes around a pattern that starts with * or !."
     else:
