@@ -11,6 +11,8 @@ from covbot.model.report import RawReport
 
 _END = "end_of_record"
 _PADDING = " \t\ufeff"
+# Nearly every record, which takes a shorter way.
+_USUAL_LINE = re.compile(r"DA:([0-9]{1,9}),(0|[1-9][0-9]{0,19})")
 # `FN:start,name` or `FN:start,end,name`. A C++ name can hold commas.
 _FUNCTION = re.compile(r"(\d{1,9}),(?:(\d{1,9}),)?(.*)")
 _FUNCTION_PLACE = re.compile(r"(\d{1,9}),(\d{1,9})(?:,(\d{1,9}))?")
@@ -25,6 +27,9 @@ def read(content: Content) -> RawReport:
     number = 0
     try:
         for number, line in enumerate(content.lines(), 1):  # noqa: B007
+            if section and (usual := _USUAL_LINE.fullmatch(line)):
+                section.file.line(int(usual[1]), usual[2] != "0")
+                continue
             line = line.strip(_PADDING)
             if line.startswith(_END):
                 if section:
@@ -53,7 +58,7 @@ class _Section:
 
     def __init__(self, report: ReportBuilder, path: str) -> None:
         self._report = report
-        self._file = report.file(path)
+        self.file = report.file(path)
         self._arms: dict[int, dict[tuple[str, str], bool]] = {}
         self._branch_records = 0
         self._places: dict[str, tuple[int, int]] = {}
@@ -64,12 +69,12 @@ class _Section:
             fields = value.split(",", 2)
             if len(fields) < 2:
                 raise Refusal(f"the DA record {quoted(value)} has no hit count")
-            self._file.line(whole(fields[0], "a line number"), ran(fields[1]))
+            self.file.line(whole(fields[0], "a line number"), ran(fields[1]))
         elif kind == "BRDA":
             self._branch(value)
         elif kind == "FN":
             if found := _FUNCTION.fullmatch(value):
-                self._file.function(found[3], int(found[1]), int(found[2] or 0))
+                self.file.function(found[3], int(found[1]), int(found[2] or 0))
         elif kind == "FNL":
             if found := _FUNCTION_PLACE.fullmatch(value):
                 self._report.budget.spend_details()
@@ -77,7 +82,7 @@ class _Section:
         elif kind == "FNA":
             fields = value.split(",", 2)
             if len(fields) == 3 and fields[0] in self._places:
-                self._file.function(fields[2], *self._places[fields[0]])
+                self.file.function(fields[2], *self._places[fields[0]])
         elif kind == "LF" and value.strip("0 "):
             self._report.claims_lines = True
 
@@ -103,12 +108,12 @@ class _Section:
         for line, arms in self._arms.items():
             if unstable:
                 taken = sum(arms.values())
-                self._file.branches(line, counted_branches(taken, len(arms) - taken))
+                self.file.branches(line, counted_branches(taken, len(arms) - taken))
             elif (missed := _coveragepy_misses(arms)) is not None:
-                self._file.branches(line, coveragepy_branches.branches(len(arms), missed))
+                self.file.branches(line, coveragepy_branches.branches(len(arms), missed))
             else:
                 for (block, branch), was_taken in arms.items():
-                    self._file.arm(line, (len(block), block, len(branch), branch), was_taken)
+                    self.file.arm(line, (len(block), block, len(branch), branch), was_taken)
 
 
 def _coveragepy_misses(arms: dict[tuple[str, str], bool]) -> list[int] | None:

@@ -6,6 +6,8 @@ from covbot.formats.refusal import Refusal, quoted
 
 
 def whole(value: object, what: str) -> int:
+    if type(value) is str and len(value) < 16 and value.isdecimal():
+        return int(value)
     number = _number(value, what)
     if number != int(number):
         raise Refusal(f"{what} is {quoted(value)}, not a whole number")

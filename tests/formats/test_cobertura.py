@@ -101,6 +101,11 @@ def test_runs_in_coveragepy_layout_skip_expat(line_end):
     assert reader.runs_taken == 2
 
 
+def test_a_file_whose_run_is_longer_than_a_chunk_and_the_cache():
+    rows = {line: (line % 2, ()) for line in range(1, 45_001)}
+    assert pictures(writers.coveragepy_xml({"a.py": rows})) == [("a.py", "hm" * 22_500)]
+
+
 @pytest.mark.parametrize("hidden", [b"<!--%s-->", b"<![CDATA[%s]]>", b"<?note %s?>", b"<method>%s</method>"])
 def test_rows_that_only_look_like_a_run_do_not_count(hidden):
     data = writers.coveragepy_xml({"a.py": RAN}).encode().replace(b"<methods/>", hidden % RUN)

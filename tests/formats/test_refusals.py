@@ -58,6 +58,10 @@ NO_EVIDENCE = {
     "not a whole number": ["SF:a\nDA:1.5,1\nend_of_record\n"],
     "not a number": ["SF:a\nDA:1,NaN\nend_of_record\n", "SF:a\nDA:inf,1\nend_of_record\n"],
     "has no filename": ["<coverage><class/></coverage>"],
+    "has no name": ["<coverage><project><file/></project></coverage>", "<report><sourcefile/></report>"],
+    "has no fullPath": ["<CoverageSession><File/></CoverageSession>"],
+    "has no count": ['{"a": {"statementMap": {"0": {}}, "s": {}}}'],
+    "not the place of a branch": ['{"RSpec": {"coverage": {"a": {"lines": [1], "branches": {"if": {}}}}}}'],
 }
 
 
