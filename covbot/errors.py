@@ -5,11 +5,23 @@ class CovbotError(Exception):
     """No verdict is possible. The message gives the file, the cause and what to do next."""
 
     code = "error"
+    as_json = False  # the settings ask for JSON
 
     def __init__(self, message: str, code: str | None = None) -> None:
         super().__init__(message)
         if code:
             self.code = code
+
+
+def as_covbot_error(error: Exception) -> CovbotError:
+    if isinstance(error, CovbotError):
+        return error
+    if isinstance(error, OSError):
+        return CovbotError(
+            f"The system refused: {error}. Check the path, its permissions and the free space.", "system"
+        )
+    cause = f"{type(error).__name__}: {error}"[:300]
+    return CovbotError(f"This is a bug in covbot ({cause}). COVBOT_DEBUG=1 shows where; please report it.", "internal")
 
 
 class ReportError(CovbotError):

@@ -1,5 +1,6 @@
 """The process's surroundings, passed around so that nothing reads or prints behind the caller's back."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -55,5 +56,8 @@ class Host:
         return _COMMAND_START.sub("\\1\\2: ", text).replace("##[", "## [")
 
     def _write(self, stream: TextIO, text: str) -> None:
-        stream.write(self.redact(text if text.endswith("\n") else text + "\n"))
-        stream.flush()
+        try:
+            stream.write(self.redact(text if text.endswith("\n") else text + "\n"))
+            stream.flush()
+        except BrokenPipeError:  # the reader has seen enough, as `head` does; the exit code still counts
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -80,6 +80,5 @@ def _lacking(patch: FilePatch, coverage: FileCoverage, tree: Tree) -> list[int]:
         ]
         suspects = {unit.first for unit in units if not (unit.bracket or python_row(unit, coverage))}
     else:
-        lines = tree.lines(patch.path)
-        suspects = {line for line in patch.diff.added_lines() if not (coverage.at(line) or is_blank(lines[line - 1]))}
+        suspects = {line for line, text in patch.diff.added_text() if not (coverage.at(line) or is_blank(text))}
     return sorted(suspects & (tree.statements(patch.path) or set())) if suspects else []

@@ -47,7 +47,7 @@ def decide(
 ) -> Iterator[Gate]:
     def gate(name: str, ruling: _Ruling, informational: bool) -> Gate:
         actual, target = (None if n is None else settings.rounding.number(n) for n in (ruling.actual, ruling.target))
-        suffix = " [informational]" if informational and ruling.status == "failed" else ""
+        suffix = " (informational)" if informational and ruling.status == "failed" else ""
         return Gate(name, ruling.status, informational, actual, target, ruling.description + suffix)
 
     for rule in rules:

@@ -103,8 +103,7 @@ def _find_excuses(diff: Diff, edits: Edits) -> dict[str, list[Excuse]]:
 def _lacks_code(patch: FilePatch) -> str | None:
     """Code that moved here from another file counts as added: it may have been measured there."""
     if not patch.edit:
-        added = (line for hunk in patch.diff.hunks for line in hunk.added)
-        return None if any(map(str.strip, added)) else "no code was added"
+        return None if any(text.strip() for _, text in patch.diff.added_text()) else "no code was added"
     if patch.edit.declarations_only:
         return "it holds only declarations"
     stayed = {excuse.new.position for excuse in patch.excuses if excuse.old_path == patch.diff.old_path}
@@ -115,7 +114,7 @@ def _lacks_code(patch: FilePatch) -> str | None:
 def _count(patch: FilePatch, coverage: FileCoverage, base: Coverage, tree: Tree, literal: bool) -> FilePatch:
     added = set(patch.diff.added_lines())
     if not patch.edit:
-        lines = added if literal else (line for line in added if tree.lines(patch.path)[line - 1].strip())
+        lines = added if literal else (line for line, text in patch.diff.added_text() if text.strip())
         return replace(patch, counted=_by_line(count_lines(lines, coverage)))
 
     excuses = [excuse for excuse in patch.excuses if not _lost_its_tests(excuse, base, coverage)]

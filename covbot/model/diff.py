@@ -38,6 +38,10 @@ class FileDiff:
         for hunk in self.hunks:
             yield from range(hunk.new_start, hunk.new_stop)
 
+    def added_text(self) -> Iterator[tuple[int, str]]:
+        for hunk in self.hunks:
+            yield from enumerate(hunk.added, hunk.new_start)
+
     def new_line(self, old_line: int) -> int | None:
         """Where a line is now; none if it was removed."""
         hunk = self._hunk_before(old_line)

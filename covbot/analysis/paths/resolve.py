@@ -53,7 +53,7 @@ def path_notices(placed: Sequence[tuple[str, Sequence[Placement]]]) -> list[Noti
     if lost:
         message = (
             f"Left out {counted(len(lost), 'report path')} with no file in the repository: {some(list(lost))}. "
-            "`covbot inspect` says why, and --path-map can place them."
+            "Run covbot inspect to see why; --path-map can place them."
         )
         notices.append(Notice("unresolved-path", message))
     return list(dict.fromkeys(notices))

@@ -1,0 +1,73 @@
+"""What is posted for an outcome, or for a run that reached no verdict."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from covbot.model.naming import check_name
+from covbot.model.outcome import Annotation, Gate, Outcome
+from covbot.model.settings import Occasion, Settings
+
+Conclusion = Literal["success", "failure", "neutral"]
+# Whether to make a comment if there is none, only to edit one that exists, or to leave comments alone.
+Commenting = Literal["start", "update", "none"]
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    conclusion: Conclusion
+    title: str
+    annotations: tuple[Annotation, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Posting:
+    """Paths and lines are those of `head`. A read-only run saves this for `covbot relay`."""
+
+    head: str
+    pr: int | None
+    name: str | None
+    commenting: Commenting
+    outcome: Outcome | None = None
+    failure: Failure | None = None
+
+    @property
+    def checks(self) -> list[Check]:
+        if self.outcome is None:
+            title = f"No verdict: {self.failure.message}" if self.failure else "No verdict"
+            return [Check(check_name(self.name, "patch"), "failure", title)]
+        # The first gate is the main patch gate, unless that is off.
+        return [
+            Check(
+                check_name(self.name, gate.name),
+                _conclusion(gate),
+                gate.description,
+                () if index else self.outcome.annotations,
+            )
+            for index, gate in enumerate(self.outcome.gates)
+        ]
+
+
+def commenting(outcome: Outcome, settings: Settings) -> Commenting:
+    if settings.comment != "changes":
+        return "start" if settings.comment == "always" else "none"
+    head, base = outcome.project.head.coverage, outcome.project.base.coverage if outcome.project.base else None
+    uncovered = bool(outcome.patch.missing or outcome.unmeasured)
+    moved = head is not None and base is not None and head != base
+    alerted = any(notice.code in ("settings-changed", "exclusion-added", "stale-report") for notice in outcome.warnings)
+    occasions: dict[Occasion, bool] = {
+        "uncovered_patch": uncovered,
+        "coverage_drop": head is not None and base is not None and head < base,
+        "any_change": uncovered or moved or alerted or bool(outcome.indirect) or outcome.verdict == "failed",
+    }
+    return "start" if all(any(occasions[name] for name in group) for group in settings.comment_when) else "update"
+
+
+def _conclusion(gate: Gate) -> Conclusion:
+    return "failure" if gate.blocks else "success" if gate.status == "passed" else "neutral"

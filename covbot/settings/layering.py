@@ -1,0 +1,90 @@
+"""Laying covbot's own settings and options over the defaults, or over what codecov.yml gave."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, replace
+from fractions import Fraction
+from typing import Any
+
+from covbot.model.settings import ComponentRule, FlagRule, GateKind, GateRule, Selector, Settings
+from covbot.model.tally import Rounding
+from covbot.settings.values import gitignore
+
+_TARGETS: dict[str, GateKind] = {"target": "patch", "project-target": "project"}
+_SPECIAL = "ignore", "flags", "components"
+
+
+def apply(below: Settings, own: Mapping[str, Any]) -> Settings:
+    plain = {field.name for field in fields(Settings)}.difference(_SPECIAL)
+    named = {"base_reports" if key == "base-report" else key.replace("-", "_"): value for key, value in own.items()}
+    changes: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in named.items() if key in plain
+    }
+    if "ignore" in own:
+        changes["ignore"] = gitignore(own["ignore"])
+    if "partials" in own:
+        changes["partials_hit_in"] = frozenset()
+    rounding = Rounding(own.get("precision", below.rounding.precision), own.get("round", below.rounding.mode))
+    components: Mapping[str, Any] = own.get("components", {})
+
+    gates = {gate.name: _inherit(gate, own) for gate in below.gates if gate.label not in components}
+    for key, kind in _TARGETS.items():
+        if own.get(key) == "off":
+            gates.pop(kind, None)
+        elif key in own:
+            gates[kind] = replace(gates.get(kind) or _inherit(GateRule(kind), own), target=_number(own[key]))
+    parts = [
+        ComponentRule(name, gitignore(table["paths"]) if "paths" in table else None, _flag_names(table))
+        for name, table in components.items()
+    ]
+    ordered = sorted(gates.values(), key=lambda gate: (bool(gate.label), gate.kind != "patch"))
+    for part in parts:
+        own_gates = _gates(components[part.name], own)
+        ordered += [replace(gate, label=part.name, paths=part.paths, flags=part.flags) for gate in own_gates]
+
+    return replace(
+        below,
+        **changes,
+        rounding=rounding,
+        gates=tuple(ordered),
+        components=(*(part for part in below.components if part.name not in components), *parts),
+        flags=tuple(_flags(below, own)),
+        other_flags=_inherit_flag(below.other_flags, own),
+    )
+
+
+def _number(target: Fraction | str) -> Fraction | None:
+    return target if isinstance(target, Fraction) else None
+
+
+def _inherit(gate: GateRule, own: Mapping[str, Any]) -> GateRule:
+    return replace(gate, **{key: own[key] for key in ("tolerance", "informational") if key in own})
+
+
+def _inherit_flag(rule: FlagRule, own: Mapping[str, Any]) -> FlagRule:
+    gates = tuple(_inherit(gate, own) for gate in rule.gates)
+    return replace(rule, gates=gates, carryforward=own.get("carryforward", rule.carryforward))
+
+
+def _gates(table: Mapping[str, Any], own: Mapping[str, Any]) -> Iterator[GateRule]:
+    """A flag or component has a gate for each target that it names."""
+    for key, kind in _TARGETS.items():
+        if table.get(key, "off") != "off":
+            yield _inherit(GateRule(kind, target=_number(table[key])), {**own, **table})
+
+
+def _flag_names(table: Mapping[str, Any]) -> Selector | None:
+    return frozenset(table["flags"]).__contains__ if "flags" in table else None
+
+
+def _flags(below: Settings, own: Mapping[str, Any]) -> Iterator[FlagRule]:
+    tables: Mapping[str, Any] = own.get("flags", {})
+    given: list[tuple[str, str]] = own.get("flag", [])
+    for name in dict.fromkeys([*(rule.name for rule in below.flags), *tables, *(name for name, _ in given)]):
+        rule, table = _inherit_flag(below.flag_rule(name), own), tables.get(name, {})
+        yield FlagRule(
+            name,
+            tuple([report for flag, report in given if flag == name] or table.get("reports", ())),
+            gitignore(table["paths"]) if "paths" in table else rule.paths,
+            table.get("carryforward", rule.carryforward),
+            tuple(_gates(table, own)) if _TARGETS.keys() & table.keys() else rule.gates,
+        )

@@ -1,0 +1,113 @@
+"""Checking single values, whether they were typed as options or written in TOML. Each raises ValueError."""
+
+import re
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from covbot.model.settings import Rewrite, Selector
+
+Parser = Callable[[object], object]
+
+_PERCENT = re.compile(r"([0-9]{1,3}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})\s*%?")
+_LONGEST_NAME = 60
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str) or not value.strip() or "\0" in value:
+        raise ValueError("some text")
+    return value
+
+
+def name(value: object) -> str:
+    if not isinstance(value, str) or not value.isprintable() or not 0 < len(value.strip()) <= _LONGEST_NAME:
+        raise ValueError(f"a name of 1 to {_LONGEST_NAME} printable characters")
+    return value.strip()
+
+
+def switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("true or false")
+    return value
+
+
+def percent(value: object) -> Fraction:
+    match = _PERCENT.fullmatch(str(value).strip())
+    if not match or Fraction(match[1]) > 100:
+        raise ValueError("a percentage from 0 to 100, such as 80 or 2.5")
+    return Fraction(match[1])
+
+
+def target(value: object) -> Fraction | str:
+    word = str(value).strip().lower()
+    if word in ("auto", "off"):
+        return word
+    try:
+        return percent(value)
+    except ValueError as expected:
+        raise ValueError(f"auto, off or {expected}") from None
+
+
+def whole(least: int, most: int = 1_000_000_000) -> Parser:
+    def parse(value: object) -> int:
+        if not re.fullmatch(r"[0-9]{1,10}", str(value).strip()) or not least <= int(str(value)) <= most:
+            raise ValueError(f"a whole number from {least} to {most:,}")
+        return int(str(value))
+
+    return parse
+
+
+def one_of(*choices: str) -> Parser:
+    def parse(value: object) -> object:
+        if value not in choices:
+            raise ValueError(f"{', '.join(choices[:-1])} or {choices[-1]}")
+        return value
+
+    return parse
+
+
+def each(parser: Parser) -> Parser:
+    """A list, or a single item for a list of one."""
+    return lambda value: [parser(item) for item in (value if isinstance(value, list) else [value])]
+
+
+def flagged_report(value: object) -> tuple[str, str]:
+    flag, _, report = text(value).partition("=")
+    if not flag.strip() or not report:
+        raise ValueError("NAME=REPORT, such as api=api/coverage.xml")
+    return name(flag), report
+
+
+def path_map(value: object) -> Rewrite:
+    old, equals, new = text(value).replace("\\", "/").partition("=")
+    if not equals or not (old or new):
+        raise ValueError("FROM=TO, such as /app=src")
+    start = re.compile(
+        r"(?:/(?=[A-Za-z]:))?" + re.escape(old.removeprefix("./").rstrip("/")) + r"(?:/|$)" if old else ""
+    )
+    new = new.rstrip("/")
+
+    def rewrite(path: str) -> str | None:
+        match = start.match(path)
+        return "/".join(part for part in (new, path[match.end() :]) if part) if match else None
+
+    return rewrite
+
+
+def pattern(value: object) -> str:
+    try:
+        gitignore([text(value)])
+    except (ValueError, re.error):
+        raise ValueError("a gitignore pattern") from None
+    return text(value)
+
+
+def gitignore(patterns: Sequence[str]) -> Selector:
+    from functools import cache
+
+    from pathspec import GitIgnoreSpec
+
+    return cache(
+        GitIgnoreSpec.from_lines(
+            line.removeprefix(".") if line.startswith("./") else line for line in patterns
+        ).match_file
+    )
