@@ -4,6 +4,7 @@ import base64
 import contextlib
 import re
 import tempfile
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +18,9 @@ from covbot.host import Host
 SCRATCH_REMOTE = "covbot-remote"
 FETCH = "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"
 _CI_SECONDS, _LAPTOP_SECONDS = 180, 8
+_PASSING_FAULT = re.compile(
+    r"error: 5\d\d|HTTP 5\d\d|RPC failed|Empty reply|reset by peer|early EOF|cannot lock ref|failed to update ref"
+)
 _DEEPENING = "--deepen=50", "--deepen=1000", "--unshallow"
 _ACCESS_SETTINGS = r"^(http\.|credential\.|ssh\.|protocol\.|core\.sshcommand$)"
 _REPOSITORY_VARIABLES = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"
@@ -28,6 +32,7 @@ class Remote:
         self.name = name
         self._host = host
         self._seconds = _CI_SECONDS if patient else _LAPTOP_SECONDS
+        self._pauses = (0.3, 2.0) if patient else ()
         self._silence: GitError | None = None
 
     @cached_property
@@ -37,15 +42,19 @@ class Remote:
         return str(self.repository.root / url) if is_local_path else url
 
     def run(self, *arguments: str, git: Git | None = None) -> str:
-        """After one command has timed out, no other waits for the same silence."""
-        if self._silence:
-            raise self._silence
-        try:
-            return self._online(git or self.repository.git).text(*arguments)
-        except GitError as error:
-            if "gave no answer" in str(error):
-                self._silence = error
-            raise
+        """Every command here is safe to repeat. After one has timed out, no other waits for the same silence."""
+        pauses = list(self._pauses)
+        while not self._silence:
+            try:
+                return self._online(git or self.repository.git).text(*arguments)
+            except GitError as error:
+                if "gave no answer" in str(error):
+                    self._silence = error
+                elif pauses and _PASSING_FAULT.search(str(error)):
+                    time.sleep(pauses.pop(0))
+                else:
+                    raise
+        raise self._silence
 
     def tip(self, name: str) -> str | None:
         """The commit that a branch or tag is at on the remote."""

@@ -1,0 +1,87 @@
+"""A snapshot as bytes: gzipped JSON with one letter for each line. docs/baselines.md defines the format."""
+
+import json
+import re
+import zlib
+from typing import Any
+
+from covbot.errors import SnapshotError
+from covbot.model.coverage import Coverage, FileCoverage
+from covbot.model.snapshot import Snapshot, Suite
+
+FORMAT = 1
+LARGEST = 256 << 20  # unpacked
+
+_LETTERS = b".mph"  # by class
+_TO_LETTERS = bytes.maketrans(bytes(range(4)), _LETTERS)
+_FROM_LETTERS = bytes.maketrans(_LETTERS, bytes(range(4)))
+_AS_IN_TOTAL = "="
+_GZIP = 31
+
+
+def encode(snapshot: Snapshot) -> bytes:
+    total = _letters(snapshot.coverage)
+    flags = {
+        name: {
+            "commit": suite.commit,
+            "time": suite.time,
+            "reports": suite.reports,
+            "files": {
+                path: _AS_IN_TOTAL if text == total.get(path) else text
+                for path, text in _letters(suite.coverage).items()
+            },
+        }
+        for name, suite in sorted(snapshot.flags.items())
+    }
+    head = {"format": FORMAT, "commit": snapshot.commit, "time": snapshot.time, "name": snapshot.name}
+    document = head | {"reports": snapshot.reports, "files": total, "flags": flags}
+    return zlib.compress(json.dumps(document, separators=(",", ":")).encode(), 6, _GZIP)
+
+
+def decode(data: bytes) -> Snapshot:
+    """The message of its error completes "The snapshot ..."."""
+    try:
+        unpacker = zlib.decompressobj(_GZIP)
+        text = unpacker.decompress(data, LARGEST)
+        if not unpacker.eof:
+            raise ValueError
+        document = json.loads(text)
+        if _number(document["format"]) > FORMAT:
+            raise SnapshotError(f"has format {document['format']}, from a newer covbot. Upgrade covbot to read it.")
+        total = {path: _file(letters) for path, letters in document["files"].items()}
+        flags = {
+            name: Suite(
+                {path: total[path] if text == _AS_IN_TOTAL else _file(text) for path, text in suite["files"].items()},
+                _commit(suite["commit"]),
+                _number(suite["time"]),
+                _number(suite["reports"]),
+            )
+            for name, suite in document["flags"].items()
+        }
+        about = _commit(document["commit"]), _number(document["time"])
+        return Snapshot(*about, total, _number(document["reports"]), flags, document["name"])
+    except (zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise SnapshotError("is damaged. Run that commit's push workflow again to replace it.") from None
+
+
+def _letters(coverage: Coverage) -> dict[str, str]:
+    return {path: coverage[path].lines[1:].translate(_TO_LETTERS).decode() for path in sorted(coverage)}
+
+
+def _file(letters: Any) -> FileCoverage:
+    data = letters.encode()
+    if data.translate(None, _LETTERS):
+        raise ValueError
+    return FileCoverage((b"." + data).translate(_FROM_LETTERS).rstrip(b"\0"))
+
+
+def _number(value: Any) -> int:
+    if type(value) is not int or value < 0:
+        raise ValueError
+    return value
+
+
+def _commit(value: Any) -> str:
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", value):
+        raise ValueError
+    return str(value)

@@ -1,0 +1,106 @@
+"""Snapshots on the remote, one ref each: no two pushes write the same ref, and one is read without the others."""
+
+import json
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from covbot.baseline.encoding import FORMAT, encode
+from covbot.errors import GitError, SnapshotError
+from covbot.git.remote import FETCH, SCRATCH_REMOTE, Remote
+from covbot.model.naming import slug
+from covbot.model.snapshot import Snapshot
+from covbot.model.tally import Tally, total
+
+_FILE = "snapshot.json.gz"
+_AUTHOR = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "covbot"), ("EMAIL", "covbot@invalid"))
+}
+_PUSH = "push", "--quiet", "--force", "--no-signed", "--no-follow-tags", SCRATCH_REMOTE
+_DELETIONS_PER_PUSH = 100
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Entry:
+    """What a snapshot's commit message says of it. Entries sort oldest first, and unreadable ones before all."""
+
+    time: int
+    stored: int  # milliseconds
+    commit: str
+    branch: str = ""
+    default_branch: bool = False
+    counts: tuple[int, int, int] = (0, 0, 0)
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(*self.counts)
+
+
+class Store:
+    def __init__(self, remote: Remote, name: str | None) -> None:
+        self._remote = remote
+        self._prefix = f"refs/covbot/named/{slug(name)}/" if name else "refs/covbot/snapshots/"
+
+    def read(self, commit: str) -> bytes | None:
+        with self._remote.scratch() as git:
+            try:
+                self._remote.run(*FETCH, SCRATCH_REMOTE, f"{self._prefix}{commit}:refs/found/it", git=git)
+            except GitError as error:
+                if "couldn't find remote ref" in str(error):
+                    return None
+                raise
+            try:
+                return git.run("cat-file", "blob", f"refs/found/it:{_FILE}")
+            except GitError:
+                raise SnapshotError("is damaged. Run that commit's push workflow again to replace it.") from None
+
+    def entries(self) -> list[Entry]:
+        """Fetches the commits alone, without the data under them."""
+        with self._remote.scratch() as git:
+            self._remote.run(*FETCH, "--filter=tree:0", SCRATCH_REMOTE, f"{self._prefix}*:refs/found/*", git=git)
+            listing = git.text("for-each-ref", "--format=%(refname:strip=2) %(contents:body)%00", "refs/found")
+        records = (record.strip().partition(" ") for record in listing.split("\0") if record.strip())
+        return sorted(_entry(commit, summary) for commit, _, summary in records)
+
+    def write(self, snapshot: Snapshot, branch: str, default_branch: bool) -> None:
+        tally = total(file.tally for file in snapshot.coverage.values())
+        summary = {"format": FORMAT, "time": snapshot.time, "stored": time.time_ns() // 1_000_000}
+        counts = {"hits": tally.hits, "misses": tally.misses, "partials": tally.partials}
+        about = json.dumps({**summary, "branch": branch, "default_branch": default_branch, **counts})
+        with self._remote.scratch() as git:
+            blob = git.text("hash-object", "-w", "--stdin", stdin=encode(snapshot))
+            tree = git.text("mktree", stdin=f"100644 blob {blob}\t{_FILE}\n".encode())
+            message = f"Coverage of {snapshot.commit}\n\n{about}\n".encode()
+            commit = git.with_env(**_AUTHOR).text("commit-tree", "--no-gpg-sign", tree, stdin=message)
+            self._remote.run(*_PUSH, f"{commit}:{self._prefix}{snapshot.commit}", git=git)
+
+    def prune(self, keep: int, sparing: str | None = None) -> list[Entry]:
+        """Deletes all but the newest of the default branch, and as many of the others. Returns what it deleted."""
+        entries = sorted(self.entries(), key=lambda entry: (entry.commit == sparing, entry), reverse=True)
+        groups = ([entry for entry in entries if entry.default_branch == default] for default in (True, False))
+        surplus = [entry for group in groups for entry in group[keep:] if entry.commit != sparing]
+        for start in range(0, len(surplus), _DELETIONS_PER_PUSH):
+            with self._remote.scratch() as git:
+                deletions = [f":{self._prefix}{entry.commit}" for entry in surplus[start : start + _DELETIONS_PER_PUSH]]
+                self._remote.run(*_PUSH, *deletions, git=git)
+        return surplus
+
+
+def trend(entries: Iterable[Entry]) -> list[Entry]:
+    """The default branch's snapshots, or all where it has none."""
+    readable = [entry for entry in entries if entry.tally.lines]
+    return [entry for entry in readable if entry.default_branch] or readable
+
+
+def _entry(commit: str, summary: str) -> Entry:
+    try:
+        about = json.loads(summary)
+        when, stored, hits, misses, partials = (
+            abs(int(about[key])) for key in ("time", "stored", "hits", "misses", "partials")
+        )
+        branch = str(about["branch"]), about["default_branch"] is True
+        return Entry(min(when, 1 << 34), stored, commit, *branch, (hits, misses, partials))
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        return Entry(0, 0, commit)
