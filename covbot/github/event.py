@@ -1,0 +1,115 @@
+"""What the runner's variables and the event's payload say about this run."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from covbot.errors import EventError
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    url: str
+    api_url: str
+    repository: str  # owner/name
+    run_id: str
+
+    @property
+    def repository_url(self) -> str:
+        return f"{self.url}/{self.repository}"
+
+    @property
+    def run_url(self) -> str | None:
+        return f"{self.repository_url}/actions/runs/{self.run_id}" if self.run_id.isdigit() else None
+
+
+@dataclass(frozen=True, slots=True)
+class FinishedRun:
+    """The run that a `workflow_run` event follows."""
+
+    id: int
+    event: str
+    head: str
+    branch: str
+    repository_id: int
+    owner: str
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    name: str = ""  # empty outside Actions
+    sha: str | None = None  # GITHUB_SHA
+    # For a pull request and a merge group
+    head: str | None = None
+    base: str | None = None
+    base_branch: str | None = None
+    pr: int | None = None
+    branch: str | None = None
+    default_branch: str | None = None
+    is_tag: bool = False
+    deleted: bool = False
+    run: FinishedRun | None = None
+
+
+def read_site(env: Mapping[str, str]) -> Site | None:
+    repository = env.get("GITHUB_REPOSITORY", "")
+    if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
+        return None
+    url = (env.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
+    # A token for another server must never default to github.com's API.
+    api_url = env.get("GITHUB_API_URL") or (
+        "https://api.github.com" if url == "https://github.com" else f"{url}/api/v3"
+    )
+    return Site(url, api_url.rstrip("/"), repository, env.get("GITHUB_RUN_ID", ""))
+
+
+def read_event(env: Mapping[str, str]) -> Event:
+    name, path = env.get("GITHUB_EVENT_NAME", ""), env.get("GITHUB_EVENT_PATH", "")
+    if not name:
+        return Event()
+    try:
+        return _event(name, json.loads(Path(path).read_bytes()), env)
+    except OSError as error:
+        cause = f"cannot be read ({error.strerror})"
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        cause = f"is not the payload of a {name} event"
+    raise EventError(f"The event file {path!r} {cause}. Check GITHUB_EVENT_PATH, or unset GITHUB_EVENT_NAME.")
+
+
+def _event(name: str, payload: Any, env: Mapping[str, str]) -> Event:
+    sha = env.get("GITHUB_SHA")
+    if name.startswith("pull_request"):
+        head, base = payload["pull_request"]["head"], payload["pull_request"]["base"]
+        number = int(payload["pull_request"]["number"])
+        return Event(name, sha, _commit(head["sha"]), _commit(base["sha"]), str(base["ref"]), number, head.get("ref"))
+    if name == "merge_group":
+        group = payload["merge_group"]
+        base_branch = group["base_ref"].removeprefix("refs/heads/")
+        return Event(name, sha, _commit(group["head_sha"]), _commit(group["base_sha"]), base_branch)
+    ref = payload["ref"] if name == "push" and "ref" in payload else env.get("GITHUB_REF", "")
+    return Event(
+        name,
+        sha,
+        branch=ref.split("/", 2)[-1] or None,
+        default_branch=(payload.get("repository") or {}).get("default_branch"),
+        is_tag=ref.startswith("refs/tags/"),
+        deleted=payload.get("deleted") is True,
+        run=_run(payload["workflow_run"]) if name == "workflow_run" else None,
+    )
+
+
+def _run(run: Any) -> FinishedRun:
+    source = run.get("head_repository") or {}  # null once the fork is deleted
+    owner = str(source.get("full_name", "")).partition("/")[0]
+    return FinishedRun(
+        int(run["id"]), run["event"], _commit(run["head_sha"]), str(run["head_branch"]), source.get("id", 0), owner
+    )
+
+
+def _commit(value: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", value):
+        raise ValueError
+    return value

@@ -1,0 +1,87 @@
+"""Opening a saved result. It comes from a fork, so every value is held to the model's types and to limits."""
+
+import json
+import math
+import re
+import types
+import typing
+from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
+from typing import Any, Literal
+
+from covbot.errors import ResultError
+from covbot.model.outcome import Outcome
+from covbot.model.posting import Posting
+
+FORMAT = 1
+LONGEST_TEXT = 10_000
+_LARGEST_NUMBER = 10**10
+_MOST_GATES, _MOST_ANNOTATIONS, _LONGEST_NAME = 100, 1000, 60
+_GATE = re.compile(r"(?:patch|project|changes)(?:/.{1,120})?|unmeasured")
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+def open_result(data: bytes) -> Posting:
+    """The message of its error completes "The artifact ..."."""
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError):
+        raise ResultError("is not JSON") from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if type(version) is int and version > FORMAT:
+        raise ResultError("is from a newer covbot. Use the same version in both workflows")
+    _require(type(version) is int and version == FORMAT, "format")
+    posting: Posting = _typed(document, Posting, "result")
+    _require((posting.outcome is None) != (posting.failure is None), "outcome")
+    _require(posting.name is None or (posting.name.isprintable() and 0 < len(posting.name) <= _LONGEST_NAME), "name")
+    if posting.outcome:
+        _check(posting.outcome, posting)
+    return posting
+
+
+def _check(outcome: Outcome, posting: Posting) -> None:
+    commits = outcome.commits.base, outcome.commits.baseline, *(change.commit for change in outcome.indirect)
+    _require(
+        outcome.commits.head == posting.head and all(_COMMIT.fullmatch(c) for c in commits if c is not None), "commits"
+    )
+    _require((outcome.context.pr, outcome.context.name) == (posting.pr, posting.name), "context")
+    _require(outcome.rounding.precision <= 10, "rounding")
+    gates = outcome.gates
+    well_named = all(_GATE.fullmatch(gate.name) and gate.name.isprintable() and gate.description for gate in gates)
+    _require(well_named and len({gate.name for gate in gates}) == len(gates) <= _MOST_GATES, "gates")
+    placed = all(note.path and note.message and 1 <= note.start_line <= note.end_line for note in outcome.annotations)
+    _require(placed and len(outcome.annotations) <= _MOST_ANNOTATIONS, "annotations")
+
+
+def _require(holds: object, where: str) -> None:
+    if not holds:
+        raise ResultError(f"is not a result of covbot's: {where} is missing or out of bounds")
+
+
+@cache
+def _hints(kind: Any) -> dict[str, Any]:
+    return typing.get_type_hints(kind)
+
+
+def _typed(value: Any, kind: Any, where: str) -> Any:
+    """Keys that the model lacks are dropped, and those that it has gained since take their defaults."""
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin in (types.UnionType, typing.Union):
+        return None if value is None else _typed(value, arguments[0], where)
+    if origin is tuple:
+        _require(type(value) is list, where)
+        return tuple(_typed(item, arguments[0], where) for item in value)
+    if is_dataclass(kind) and isinstance(kind, type):
+        _require(type(value) is dict, where)
+        given = [field.name for field in fields(kind) if field.name in value or field.default is MISSING]
+        _require(all(name in value for name in given), where)
+        return kind(**{name: _typed(value[name], _hints(kind)[name], f"{where}.{name}") for name in given})
+    if origin is Literal:
+        _require(type(value) is str and value in arguments, where)
+    elif kind is str:
+        _require(type(value) is str and len(value) <= LONGEST_TEXT, where)
+    elif kind is bool:
+        _require(type(value) is bool, where)
+    else:
+        _require(type(value) in (int, kind) and 0 <= value <= _LARGEST_NUMBER and math.isfinite(value), where)
+    return value
