@@ -1,7 +1,8 @@
 """`covbot init`: writes this repository's workflow, and says what is left to do."""
 
 import re
-import tomllib
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ from covbot import __version__
 from covbot.errors import CovbotError, SettingsError
 from covbot.git.repository import Repository
 from covbot.host import Host
+from covbot.model.naming import check_name
 from covbot.model.settings import Settings
 from covbot.render import workflows
-from covbot.settings import codecov
+from covbot.settings.load import Loaded, load, read_file
 from covbot.text import decode
 
 WORKFLOW = ".github/workflows/covbot.yml"
@@ -22,23 +24,18 @@ _ACTION = re.compile(r"[A-Za-z0-9][\w.-]*(?:/[\w.-]+)+@[\w./+-]+", re.ASCII)
 _TARGET = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,10})?")
 
 
-def run(host: Host, *, relay: bool, target: str | None, action: str | None) -> int:
+def run(host: Host, options: Mapping[str, Any]) -> int:
+    relay, target, action = (options.get(key) for key in ("relay", "target", "action"))
     target = None if target is None else _checked_target(target)
     if action is not None and not _ACTION.fullmatch(action):
         raise SettingsError(f"--action is {action!r}. Give OWNER/REPO@REF, such as acme/covbot@v{__version__}.")
     repository = Repository.open(host)
     root = repository.root
-    place = next((place for place in codecov.PLACES if (root / place).is_file()), None)
-    translation = codecov.translate(_read(root, place), place) if place else None
-    inherited = translation.settings if translation else Settings()
-    own_place, own = _own_settings(root)
-
+    loaded = load({}, root, root)
+    gates_as = loaded.settings.gates_as
     # An input overrides every settings file.
-    decided_in = own_place if str(own.get("target", "auto")).lower() != "auto" else None
-    if place and not any(gate.name == "patch" and gate.target is None for gate in inherited.gates):
-        decided_in = decided_in or place
+    decided_in = _deciding_file(loaded)
     chosen = target or (None if decided_in else USUAL_TARGET)
-    gates_as: workflows.GatesAs = "statuses" if own.get("gates-as", inherited.gates_as) == "statuses" else "checks"
     uses = action or f"OWNER/covbot@v{__version__}"
     branch = repository.default_branch() or repository.branch() or "main"
     suite = workflows.find_suite(repository.files(), lambda path: _read(root, path))
@@ -55,13 +52,13 @@ def run(host: Host, *, relay: bool, target: str | None, action: str | None) -> i
         steps += _about_suite(suite)
     if RELAY in written:
         steps.append(f"Merge {RELAY} into {branch}: GitHub runs it only from there.")
-    if place and translation:
-        _list(host, f"Carried over from {place}:", list(translation.carried))
-        _list(host, "Not carried over:", list(translation.dropped))
-        _list(host, "Check names to change in branch protection:", _check_names(inherited))
-        for notice in translation.notices:
-            host.log(f"warning: {notice.message}")
-        steps.append(f"Remove the Codecov step from your workflows, and keep {place}.")
+    if loaded.translation:
+        _list(host, f"Carried over from {loaded.codecov_file}:", loaded.translation.carried)
+        _list(host, "Not carried over:", loaded.translation.dropped)
+        _list(host, "Check names to change in branch protection:", _renamed_checks(loaded.translation.settings, loaded))
+        steps.append(f"Remove the Codecov step from your workflows, and keep {loaded.codecov_file}.")
+    for notice in loaded.notices:
+        host.log(f"warning: {notice.message}")
     if written:
         _list(host, "Next:", steps)
     return 0
@@ -77,23 +74,22 @@ def _checked_target(target: str) -> str:
     return re.sub(r"^0+(?=[0-9])", "", text)
 
 
-def _own_settings(root: Path) -> tuple[str, dict[str, Any]]:
-    place = "covbot.toml" if (root / "covbot.toml").is_file() else "pyproject.toml"
-    try:
-        table: Any = tomllib.loads(_read(root, place))
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{place} is not valid TOML: {error}. Correct it, and run covbot init again.") from None
-    for key in ("tool", "covbot") if place == "pyproject.toml" else ():
-        table = table.get(key) if isinstance(table, dict) else None
-    return place, table if isinstance(table, dict) else {}
+def _deciding_file(loaded: Loaded) -> str | None:
+    """The settings file that gives the patch gate a number, or turns it off."""
+
+    def patch_targets(settings: Settings) -> list[Fraction | None]:
+        return [gate.target for gate in settings.gates if gate.name == "patch"]
+
+    targets = patch_targets(loaded.settings)
+    inherited = patch_targets(loaded.translation.settings if loaded.translation else Settings())
+    if targets == inherited == [None]:
+        return None
+    return loaded.own_file.name if loaded.own_file and targets != inherited else loaded.codecov_file
 
 
 def _read(root: Path, path: str) -> str:
-    """git also lists a tracked file that has been deleted."""
-    try:
-        return decode((root / path).read_bytes()) if (root / path).is_file() else ""
-    except OSError as error:
-        raise SettingsError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from None
+    """git also lists a tracked file that has been deleted, and a link to nowhere."""
+    return decode(read_file(root / path) or b"") if (root / path).is_file() else ""
 
 
 def _create(host: Host, root: Path, path: str, text: str) -> bool:
@@ -127,13 +123,23 @@ def _about_suite(suite: workflows.Suite | None) -> list[str]:
     return [*steps, suite.advice] if suite.advice else steps
 
 
-def _check_names(settings: Settings) -> list[str]:
+def _renamed_checks(inherited: Settings, loaded: Loaded) -> list[str]:
+    kept = _gate_names(loaded.settings)
+    return [
+        f"codecov/{name} becomes {check_name(loaded.settings.name, name)}"
+        if name in kept
+        else f"codecov/{name} goes, since covbot's own settings turn it off"
+        for name in _gate_names(inherited)
+    ]
+
+
+def _gate_names(settings: Settings) -> list[str]:
     names = [gate.name for gate in settings.gates]
     for flag in (*settings.flags, settings.other_flags):
         names += [f"{gate.kind}/{gate.label}{flag.name or '<flag>'}" for gate in flag.gates]
-    return [f"codecov/{name} becomes covbot/{name}" for name in names]
+    return names
 
 
-def _list(host: Host, title: str, items: list[str]) -> None:
+def _list(host: Host, title: str, items: Sequence[str]) -> None:
     if items:
         host.print("\n".join(["", title, *(f"  - {item}" for item in items)]))

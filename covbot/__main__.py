@@ -1,0 +1,3 @@
+from covbot.cli import run
+
+run()

@@ -1,0 +1,53 @@
+"""`covbot baseline save`, `list` and `prune`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from covbot.errors import GitError
+from covbot.host import Host
+from covbot.model.listing import TrendPoint
+from covbot.model.notice import counted
+from covbot.pipeline import gathering
+from covbot.pipeline.analysis import analyse
+from covbot.pipeline.change import Change
+from covbot.pipeline.session import open_session
+from covbot.pipeline.storing import open_store, store_snapshot
+from covbot.render.document import SCHEMA, plain, to_json
+from covbot.render.style import style_for
+from covbot.render.tables import render_snapshots
+from covbot.render.visible import visible
+
+
+def save(host: Host, options: Mapping[str, Any]) -> int:
+    session = open_session(host, options, patient=True)
+    open_store(session)
+    if not host.in_ci and not session.repository.is_clean():
+        raise GitError(
+            "There are uncommitted changes, so the report is not HEAD's. Commit or stash them, and test again."
+        )
+    head = session.repository.head
+    analysis = analyse(session, Change(None, None, head, head, has_patch=False))
+    if not analysis.snapshot:
+        raise gathering.not_found(session.settings.reports)
+    for notice in analysis.outcome.warnings:
+        host.log(f"warning: {visible(notice.message)}")
+    host.print(store_snapshot(session, analysis.snapshot))
+    return 0
+
+
+def show(host: Host, options: Mapping[str, Any]) -> int:
+    session = open_session(host, options, patient=True)
+    entries, rounding = open_store(session).entries(), session.settings.rounding
+    if options.get("format") == "json":
+        rows = [{"commit": e.commit, "time": e.time, "branch": e.branch, **plain(e.tally, rounding)} for e in entries]
+        host.print(to_json({"schema": SCHEMA, "snapshots": rows}))
+    else:
+        points = [(TrendPoint(entry.commit, entry.time, entry.tally), entry.branch) for entry in entries]
+        host.print(render_snapshots(points, rounding, style_for(host.stdout, host.env)))
+    return 0
+
+
+def prune(host: Host, options: Mapping[str, Any]) -> int:
+    session = open_session(host, options, patient=True)
+    host.print(f"Deleted {counted(len(open_store(session).prune(session.settings.keep_snapshots)), 'snapshot')}.")
+    return 0

@@ -1,0 +1,70 @@
+"""A diff from `--diff`, held against the work tree that it claims to describe."""
+
+import re
+from collections.abc import Collection
+
+from covbot.errors import DiffError
+from covbot.git.unified import parse_diff
+from covbot.host import Host
+from covbot.model.diff import FileDiff
+from covbot.model.kinds import language
+from covbot.pipeline.sources import Sources
+from covbot.text import evident_encoding
+
+LARGEST_DIFF = 512 << 20
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
+# Shells and editors change white space, and PowerShell changes everything that is not ASCII.
+_UNRELIABLE = re.compile(r"[^!->@-~]")
+
+
+def read_given_diff(name: str, host: Host, files: Collection[str], sources: Sources) -> list[FileDiff]:
+    shown = "The diff on standard input" if name == "-" else name
+    data = _read(name, shown, host)
+    if encoding := evident_encoding(data[:4]):
+        data = data.decode(encoding, "replace").encode()
+    if data.lstrip().startswith(b"\x1b["):
+        data = _COLOUR.sub(b"", data)
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    diff = parse_diff(data, shown, files.__contains__)
+    if data.strip() and not diff:
+        raise DiffError(f"{shown} is not a unified diff. Write one with git diff.")
+    seen = set()
+    for file in diff:
+        if problem := "is changed twice" if file.path and file.path in seen else _mismatch(file, files, sources):
+            advice = "Give one diff, from the base to the files as they are now, with paths from the repository's root."
+            raise DiffError(f"{shown}: {file.path} {problem}. {advice}")
+        seen.add(file.path)
+    return diff
+
+
+def _read(name: str, shown: str, host: Host) -> bytes:
+    try:
+        if name == "-":
+            data = host.stdin.read(LARGEST_DIFF + 1)
+        else:
+            with (host.cwd / name).open("rb") as stream:
+                data = stream.read(LARGEST_DIFF + 1)
+    except OSError as error:
+        raise DiffError(f"{shown} cannot be read: {error.strerror}. Check --diff.") from None
+    if len(data) > LARGEST_DIFF:
+        raise DiffError(
+            f"{shown} is larger than the limit of {LARGEST_DIFF >> 20} MiB. Leave generated files out of it."
+        )
+    return data
+
+
+def _mismatch(file: FileDiff, files: Collection[str], sources: Sources) -> str | None:
+    if not file.path or not language(file.path):
+        return None
+    if file.path not in files:
+        return "is not in the repository"
+    if file.binary:
+        return "has its lines withheld, as a binary file or a copy"
+    lines = sources.lines(file.path)
+    for number, text in file.added_text():
+        if number > len(lines) or (
+            text != lines[number - 1] and _UNRELIABLE.sub("", text) != _UNRELIABLE.sub("", lines[number - 1])
+        ):
+            return f"does not have the diff's line {number}"
+    return None

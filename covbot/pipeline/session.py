@@ -1,0 +1,72 @@
+"""What every command in a repository starts from: the event, the repository, its remote and the settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from covbot.errors import EventError, SettingsError
+from covbot.git.remote import Remote
+from covbot.git.repository import Repository
+from covbot.github.event import Event, read_event
+from covbot.host import Host
+from covbot.model.settings import Settings
+from covbot.settings.load import Loaded, Reader, load, read_file
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    host: Host
+    event: Event
+    repository: Repository
+    remote: Remote | None
+    loaded: Loaded
+    read: Reader  # of settings and templates
+
+    @property
+    def settings(self) -> Settings:
+        return self.loaded.settings
+
+    @property
+    def online(self) -> Remote | None:
+        return None if self.settings.offline else self.remote
+
+
+def open_session(host: Host, options: Mapping[str, Any], *, patient: bool = False) -> Session:
+    """`patient` is for commands whose whole job is on the remote."""
+    event = read_event(host.env)
+    repository = Repository.open(host)
+    patient = patient or host.in_ci
+    read: Reader = read_file
+    if event.name == "pull_request_target" and event.base:
+        read = _from_base(repository, event.base, _remote(repository, options.get("remote"), host, patient))
+    loaded = load(options, repository.root, host.cwd, read)
+    return Session(host, event, repository, _remote(repository, loaded.settings.remote, host, patient), loaded, read)
+
+
+def _remote(repository: Repository, name: str | None, host: Host, patient: bool) -> Remote | None:
+    if name and name not in repository.remotes:
+        known = (
+            f"The remotes are: {', '.join(repository.remotes)}."
+            if repository.remotes
+            else "Add it with git remote add."
+        )
+        raise SettingsError(f"There is no remote {name!r}. {known}", "unknown-remote")
+    name = name or repository.usual_remote
+    return Remote(repository, name, host, patient) if name else None
+
+
+def _from_base(repository: Repository, base: str, remote: Remote | None) -> Reader:
+    """This event has a token that can write, so a fork must not choose its own settings or template."""
+    if remote:
+        remote.fetch(base)
+    if not repository.commit(base):
+        raise EventError(
+            f"The base commit {base[:7]} is not in this checkout, and there is no remote to fetch it from."
+        )
+
+    def read(file: Path) -> bytes | None:
+        path = repository.relative(file)
+        return read_file(file) if path is None else repository.blobs(base, [path]).get(path)
+
+    return read

@@ -1,0 +1,47 @@
+"""Storing the head's snapshot."""
+
+import contextlib
+import re
+
+from covbot.baseline.store import Store
+from covbot.errors import GitError, SnapshotError
+from covbot.model.snapshot import Snapshot
+from covbot.pipeline.session import Session
+
+_DENIED = re.compile(r"\b40[134]\b|denied|Authentication failed|could not read Username|not granted", re.I)
+
+
+def open_store(session: Session) -> Store:
+    if not session.online:
+        cause = (
+            "--offline forbids reaching it" if session.remote else "this repository has none named upstream or origin"
+        )
+        raise GitError(f"Snapshots are kept on the remote, and {cause}. Check --remote and --offline.", "no-remote")
+    return Store(session.online, session.settings.name)
+
+
+def store_snapshot(session: Session, snapshot: Snapshot) -> str:
+    """Returns a line for the log."""
+    store, event, repository = open_store(session), session.event, session.repository
+    branch = event.branch or repository.branch() or ""
+    is_default = not event.is_tag and branch == (event.default_branch or repository.default_branch())
+    try:
+        # A release's workflow may run fewer tests than the branch's did, and a new branch starts on an old commit.
+        if event.name == "push" and not is_default and _is_taken(store, snapshot.commit, branch, event.is_tag):
+            return f"Kept the snapshot that {snapshot.commit[:7]} already has."
+        store.write(snapshot, branch, is_default)
+    except GitError as error:
+        advice = "Add contents: write to the permissions of the job that runs on push."
+        if not _DENIED.search(str(error)):
+            advice = "Until a push stores one, pull requests are compared with an older snapshot."
+        raise SnapshotError(f"Could not store the snapshot ({error}). {advice}", "not-stored") from None
+    with contextlib.suppress(GitError):  # another push may be pruning too, and the next one will
+        store.prune(session.settings.keep_snapshots, sparing=snapshot.commit)
+    return f"Stored the snapshot of {snapshot.commit[:7]} under refs/covbot/."
+
+
+def _is_taken(store: Store, commit: str, branch: str, is_tag: bool) -> bool:
+    return any(
+        entry.commit == commit and (is_tag or entry.default_branch) and entry.branch != branch
+        for entry in store.entries()
+    )
