@@ -135,7 +135,8 @@ def _excerpt(
             gutter, text = style.paint(f"  {number:>{digits}} {bar}", "faint"), style.paint(text, "faint")
         lines.append(f"{INDENT}{gutter} {text}".rstrip())
         if number in branches:
-            lines += paragraph(style, branches[number], "caution", lead=aside + style.pick("↑ ", "^ "), hang=margin + 2)
+            arrow = style.paint(style.pick("↑", "^"), "caution")
+            lines += paragraph(style, branches[number], "caution", lead=f"{aside}{arrow} ", hang=margin + 2)
     if cut_short:
         lines += paragraph(style, f"and so on to line {stretch.end}", "faint", lead=aside, hang=margin)
     return lines

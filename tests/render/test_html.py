@@ -35,7 +35,7 @@ def page():
 def test_the_verdict_and_gates(page):
     assert "<title>Failed: Patch coverage is 50.00% with 3 lines missing coverage</title>" in page
     assert "patch failed 50.00% of diff hit (target 80.00%)" in words(page)
-    assert "90.00% -2.00% 90 of 100 lines in 3 files; base 92.00%" in words(page)
+    assert "90.00% -2.00% 90 of 100 lines in 3 files 92.00% at the base" in words(page)
 
 
 def test_each_line_is_marked_with_a_word(page):

@@ -1,0 +1,1 @@
+"""A very small shop. Prices are in cents."""
