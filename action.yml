@@ -1,0 +1,185 @@
+name: covbot
+description: Patch coverage on pull requests, with no server and no account
+branding:
+  icon: check-circle
+  color: green
+
+# An empty input leaves the choice to the settings file.
+inputs:
+  command:
+    description: "What to run: `publish`, `check` or `relay`."
+    default: publish
+  token:
+    description: The token for GitHub's API and for git.
+    default: ${{ github.token }}
+  working-directory:
+    description: The folder in which covbot runs. Relative paths in other inputs start there.
+    default: .
+  reports:
+    description: Paths or globs of coverage reports. Without any, covbot looks where the common tools write theirs. Takes one REPORT a line.
+  target:
+    description: "Patch target in percent. Default: auto, the base's project coverage. Takes a number or auto."
+  project-target:
+    description: Turns the project gate on, with this target. Takes a number or auto.
+  tolerance:
+    description: "Percentage points by which a gate may fall short. Default: 0."
+  min-patch-lines:
+    description: A patch with fewer coverable lines skips the patch gate.
+  informational:
+    description: Report a failed gate, but exit 0 and do not block. Takes true or false.
+  unmeasured:
+    description: "Whether a changed file that no report lists fails. Default: warn. Takes warn or fail."
+  base:
+    description: "Compare from the merge base with REF. Default: the event's base, else the default branch."
+  remote:
+    description: "Where the base and snapshots come from. Default: upstream, else origin."
+  offline:
+    description: Never contact the remote. Takes true or false.
+  diff:
+    description: Use this unified diff (- is standard input) instead of asking git.
+  base-report:
+    description: The base's report, instead of a stored snapshot. Takes one FILE a line.
+  flag:
+    description: A report that belongs to a named suite. Takes one NAME=REPORT a line.
+  carryforward:
+    description: A flag with no report in this run takes the baseline's data, for project totals. Takes true or false.
+  path-map:
+    description: Rewrite a prefix of the paths in reports. Takes one FROM=TO a line.
+  expect-reports:
+    description: With fewer reports, exit 2 and store nothing.
+  stale:
+    description: "What a report made from other code does. Default: fail, with exit 2. Takes fail or warn."
+  keep-snapshots:
+    description: "Snapshots kept of the default branch, and as many of the others. Default: 200."
+  ignore:
+    description: Leave paths out (gitignore syntax). Takes one GLOB a line.
+  partials:
+    description: "How a line with a branch not taken counts. Default: miss. Takes miss or hit."
+  count-tests:
+    description: Keep measured test files in the patch. Takes true or false.
+  literal:
+    description: "Count as Codecov and diff-cover do: the added lines that the report lists. Takes true or false."
+  format:
+    description: "What standard output carries. Default: text. Takes text, markdown or json."
+  html:
+    description: Also write a self-contained HTML report.
+  badge:
+    description: Also write an SVG badge of project coverage.
+  template:
+    description: A Jinja template for the comment.
+  comment:
+    description: "When to start a comment. Default: always. Takes always, changes or never."
+  annotations:
+    description: "Which lines to annotate; all adds partial lines. Default: missed. Takes missed, all or none."
+  max-annotations:
+    description: "Annotate only this many of the largest ranges. Default: 50."
+  gates-as:
+    description: "Post gates as checks or as commit statuses. Default: checks. Takes checks or statuses."
+  name:
+    description: Keeps this run's comment, checks and snapshots apart from others.
+  pr:
+    description: The pull request's number, where no event gives it.
+  precision:
+    description: "Decimal places of percentages. Default: 2."
+  round:
+    description: "How percentages are rounded for display. Default: down. Takes down, up or nearest."
+  config:
+    description: "The settings file. Default: covbot.toml, else pyproject.toml."
+  dry-run:
+    description: Print the comment, checks and annotations instead of posting them. Takes true or false.
+
+outputs:
+  verdict:
+    description: "`passed`, `failed`, or `error` where covbot could give no verdict."
+    value: ${{ steps.covbot.outputs.verdict }}
+  patch-coverage:
+    description: The patch's coverage as shown, such as `33.33`. Empty where there is none.
+    value: ${{ steps.covbot.outputs.patch-coverage }}
+  project-coverage:
+    description: The project's coverage as shown. Empty where there is none.
+    value: ${{ steps.covbot.outputs.project-coverage }}
+
+runs:
+  using: composite
+  steps:
+    # The newest parser reads the most Python syntax.
+    - name: Find Python
+      id: python
+      uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+      with:
+        python-version: "3.14"
+        update-environment: false
+
+    - name: Run covbot
+      id: covbot
+      shell: bash
+      run: |
+        # Outside /opt/hostedtoolcache, as in a container job, setup-python's builds do not find their own libpython.
+        if [[ $RUNNER_OS == Linux ]]; then
+          export LD_LIBRARY_PATH="${COVBOT_PYTHON%/*/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
+        python=$("$COVBOT_PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/install.py")
+        "$python" -I -X utf8 "$GITHUB_ACTION_PATH/action/launch.py"
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        COVBOT_PYTHON: ${{ steps.python.outputs.python-path }}
+        COVBOT_INPUT_COMMAND: ${{ inputs.command }}
+        COVBOT_INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        COVBOT_INPUT_REPORTS: ${{ inputs.reports }}
+        COVBOT_INPUT_TARGET: ${{ inputs.target }}
+        COVBOT_INPUT_PROJECT_TARGET: ${{ inputs.project-target }}
+        COVBOT_INPUT_TOLERANCE: ${{ inputs.tolerance }}
+        COVBOT_INPUT_MIN_PATCH_LINES: ${{ inputs.min-patch-lines }}
+        COVBOT_INPUT_INFORMATIONAL: ${{ inputs.informational }}
+        COVBOT_INPUT_UNMEASURED: ${{ inputs.unmeasured }}
+        COVBOT_INPUT_BASE: ${{ inputs.base }}
+        COVBOT_INPUT_REMOTE: ${{ inputs.remote }}
+        COVBOT_INPUT_OFFLINE: ${{ inputs.offline }}
+        COVBOT_INPUT_DIFF: ${{ inputs.diff }}
+        COVBOT_INPUT_BASE_REPORT: ${{ inputs.base-report }}
+        COVBOT_INPUT_FLAG: ${{ inputs.flag }}
+        COVBOT_INPUT_CARRYFORWARD: ${{ inputs.carryforward }}
+        COVBOT_INPUT_PATH_MAP: ${{ inputs.path-map }}
+        COVBOT_INPUT_EXPECT_REPORTS: ${{ inputs.expect-reports }}
+        COVBOT_INPUT_STALE: ${{ inputs.stale }}
+        COVBOT_INPUT_KEEP_SNAPSHOTS: ${{ inputs.keep-snapshots }}
+        COVBOT_INPUT_IGNORE: ${{ inputs.ignore }}
+        COVBOT_INPUT_PARTIALS: ${{ inputs.partials }}
+        COVBOT_INPUT_COUNT_TESTS: ${{ inputs.count-tests }}
+        COVBOT_INPUT_LITERAL: ${{ inputs.literal }}
+        COVBOT_INPUT_FORMAT: ${{ inputs.format }}
+        COVBOT_INPUT_HTML: ${{ inputs.html }}
+        COVBOT_INPUT_BADGE: ${{ inputs.badge }}
+        COVBOT_INPUT_TEMPLATE: ${{ inputs.template }}
+        COVBOT_INPUT_COMMENT: ${{ inputs.comment }}
+        COVBOT_INPUT_ANNOTATIONS: ${{ inputs.annotations }}
+        COVBOT_INPUT_MAX_ANNOTATIONS: ${{ inputs.max-annotations }}
+        COVBOT_INPUT_GATES_AS: ${{ inputs.gates-as }}
+        COVBOT_INPUT_NAME: ${{ inputs.name }}
+        COVBOT_INPUT_PR: ${{ inputs.pr }}
+        COVBOT_INPUT_PRECISION: ${{ inputs.precision }}
+        COVBOT_INPUT_ROUND: ${{ inputs.round }}
+        COVBOT_INPUT_CONFIG: ${{ inputs.config }}
+        COVBOT_INPUT_DRY_RUN: ${{ inputs.dry-run }}
+
+    # GitHub Enterprise Server refuses upload-artifact from v4 on, and that must not fail the step.
+    - name: Save the result for covbot relay
+      if: ${{ !cancelled() && steps.covbot.outputs.result-file != '' }}
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.covbot.outputs.result-artifact }}
+        path: ${{ steps.covbot.outputs.result-file }}
+        overwrite: true
+        include-hidden-files: true
+        retention-days: 7
+
+    - name: Attach the HTML page
+      if: ${{ !cancelled() && steps.covbot.outputs.html-file != '' }}
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.covbot.outputs.html-artifact }}
+        path: ${{ steps.covbot.outputs.html-file }}
+        overwrite: true
+        include-hidden-files: true
