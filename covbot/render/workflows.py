@@ -211,7 +211,8 @@ def _c(folder: _Folder) -> Suite:
     else:
         goal = "check" if re.search(r"^check\s*:", folder.read("Makefile"), re.MULTILINE) else "test"
         build = [f"make {goal} CC='gcc --coverage' CXX='g++ --coverage'"]
-    report = "pipx run gcovr --exclude-throw-branches --exclude-unreachable-branches --cobertura coverage.xml"
+    # CMake compiles probes of its own under `build/`.
+    report = "pipx run gcovr --exclude build/ --exclude-throw-branches --cobertura coverage.xml"
     return Suite("C and C++", (*build, report), "coverage.xml")
 
 

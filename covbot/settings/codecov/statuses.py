@@ -93,12 +93,12 @@ def announce(statuses: Iterable[Status]) -> None:
     seen: dict[str, Entry] = {}
     for status in statuses:
         name, source = status.gate.name, status.source
-        if name in seen:
+        if first := seen.get(name.lower()):  # GitHub ignores case in the names of statuses
             raise source.error(
-                f"makes a second gate named {name}; the first is on line {seen[name].node.line}. "
+                f"makes a second gate named {name}; the first is on line {first.node.line}. "
                 "Rename one, or give it a name_prefix."
             )
-        seen[name] = source
+        seen[name.lower()] = source
         if source.given or name != "patch":
             source.carry(f"The {name} gate: {', '.join(_terms(status))}.")
 
