@@ -1,6 +1,7 @@
 """Turns the Action's inputs into a command line, and runs covbot with it in this process."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,7 +25,12 @@ def main() -> None:
         runner.command(host, "error", str(error), {"title": "covbot has no verdict"})
         runner.set_outputs(host, {"verdict": "error"})
         sys.exit(2)
-    cli.run()
+    # The environment has no bytecode yet. Another core compiles PyGithub, which is imported only after the analysis.
+    with subprocess.Popen([sys.executable, "-I", "-c", "import github"], stderr=subprocess.DEVNULL) as compiler:
+        try:
+            cli.run()
+        finally:
+            compiler.kill()
 
 
 def command_line(env: Mapping[str, str]) -> list[str]:

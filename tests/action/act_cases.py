@@ -1,0 +1,49 @@
+"""The Action under act. test_under_act.py runs each case inside a network namespace, with a stand-in of its own."""
+
+import pytest
+
+from tests.action.act import run_action
+from tests.support.project import RESTOCK, STOCK
+
+
+@pytest.fixture
+def change(project):
+    return project.append(STOCK, RESTOCK).commit()
+
+
+def test_a_pull_request_gets_its_comment_check_and_annotations(github, change):
+    job = github.runner.pull_request(change).measure()
+    step = run_action(job)
+
+    assert step.outcome == "failure", step.log
+    assert step.outputs == {"verdict": "failed", "patch-coverage": "33.33", "project-coverage": "64.70"}
+    assert "33.33%" in github.comment and "33.33%" in step.summary
+    check = github.check("covbot/patch")
+    assert (check.conclusion, check.head_sha, check.ranges) == ("failure", change.sha("topic"), [(STOCK, 18, 19)])
+    assert not step.artifacts
+    before, after = step.footprints
+    assert before == after
+
+
+def test_a_fork_uploads_its_result_and_the_relay_posts_it(github, change):
+    fork = github.runner.pull_request(change, fork=True).measure()
+    step = run_action(fork, {"target": 80, "html": "page.html", "working-directory": "src"})
+
+    assert (step.outcome, step.outputs["verdict"]) == ("failure", "failed"), step.log
+    assert (STOCK, "18") in [(warning.get("file"), warning.get("line")) for warning in step.warnings]
+    assert not github.comments and not github.checks
+    assert sorted(file.suffix for file in step.artifacts.values()) == [".html", ".json"]
+
+    for name, file in step.artifacts.items():
+        fork.upload(name, {file.name: file.read_bytes()})
+    relay = run_action(github.runner.workflow_run(fork), {"command": "relay"})
+    assert "33.33%" in github.comment, relay.log
+    assert github.check("covbot/patch").ranges == [(STOCK, 18, 19)]
+
+
+def test_a_failed_upload_leaves_the_step_green(github, change):
+    job = github.runner.pull_request(change).measure()
+    step = run_action(job, {"target": "30%", "html": "page.html"}, uploads=False)
+
+    assert (step.outcome, step.outputs["verdict"]) == ("success", "passed"), step.log
+    assert "mkdir: cannot create directory" in step.log

@@ -1,0 +1,90 @@
+"""action.yml, docs/action.md and the launcher agree with covbot's options."""
+
+import re
+
+import pytest
+import yaml
+
+from action.launch import command_line
+from covbot.commands.arguments import parse
+from covbot.errors import SettingsError
+from covbot.settings.options import OPTIONS
+from tests.action.supplies import ROOT
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
+STEP = next(step for step in ACTION["runs"]["steps"] if step.get("id") == "covbot")
+OWN_INPUTS = ["command", "token", "working-directory", "reports"]
+
+
+def variables(inputs):
+    """What action.yml hands to its script for these inputs."""
+    given = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()} | inputs
+    return {
+        variable: given[match[1]]
+        for variable, expression in STEP["env"].items()
+        if (match := re.fullmatch(r"\$\{\{ inputs\.([\w-]+) }}", expression))
+    }
+
+
+def test_there_is_an_input_for_each_option_with_its_help_and_no_default():
+    assert list(ACTION["inputs"]) == OWN_INPUTS + [option.name for option in OPTIONS]
+    for option in OPTIONS:
+        assert list(ACTION["inputs"][option.name]) == ["description"]
+        assert ACTION["inputs"][option.name]["description"].startswith(option.help)
+
+
+def test_the_docs_list_every_input_and_output():
+    page = (ROOT / "docs" / "action.md").read_text(encoding="utf-8")
+    rows = dict(re.findall(r"^\| `([\w-]+)` \|(.*)$", page, re.MULTILINE))
+    assert list(rows) == [*ACTION["inputs"], *ACTION["outputs"]]
+    for option in OPTIONS:
+        assert option.help in rows[option.name]
+        assert ("one a line" in rows[option.name]) == (option.kind == "list")
+        assert ("`true`, `false`" in rows[option.name]) == (option.kind == "switch")
+
+
+def test_inputs_reach_the_script_as_data():
+    assert "${{" not in STEP["run"]
+    assert not [variable for variable in STEP["env"] if variable.startswith("INPUT_")]
+    assert [name for name, value in variables({"token": "secret"}).items() if value == "secret"] == ["GITHUB_TOKEN"]
+
+
+def test_without_inputs_it_publishes_and_leaves_every_choice_to_the_settings():
+    arguments = command_line(variables({}))
+    assert arguments[0] == "publish" and parse(arguments)[1] == {}
+
+
+@pytest.mark.parametrize("option", OPTIONS, ids=lambda option: option.name)
+def test_each_input_becomes_its_option(option):
+    name = option.name
+    cases = {
+        "value": {"-a b\n": [f"--{name}=-a b"]},
+        "list": {"a b\r\n\n  -c,d\n": [f"--{name}=a b", f"--{name}=-c,d"]},
+        "switch": {"true": [f"--{name}"], "False": [f"--no-{name}"]},
+    }
+    for text, expected in cases[option.kind].items():
+        assert command_line(variables({name: text})) == ["publish", *expected, "--"]
+
+
+def test_a_report_is_never_taken_for_an_option():
+    arguments = command_line(variables({"command": "check", "reports": "--help\nmy reports/*.xml\n"}))
+    assert parse(arguments)[1] == {"reports": ["--help", "my reports/*.xml"]}
+
+
+def test_the_relay_takes_what_shapes_its_posts():
+    inputs = {"template": "comment.j2", "config": "covbot.toml", "comment": "changes", "gates-as": "statuses"}
+    assert parse(command_line(variables(inputs | {"command": "relay"})))[1] == inputs
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        ({"literal": "yes"}, "literal is 'yes'. Give true or false"),
+        ({"command": "init"}, "command is 'init'. Give one of publish, check, relay"),
+        ({"command": "check", "dry-run": "true"}, "check does not take dry-run"),
+        ({"command": "relay", "target": "80", "reports": "a.xml"}, "relay does not take target, reports"),
+    ],
+)
+def test_a_wrong_input_is_named(inputs, message):
+    with pytest.raises(SettingsError, match=message):
+        command_line(variables(inputs))
