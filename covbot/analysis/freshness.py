@@ -25,7 +25,7 @@ def proofs_of_staleness(reports: Sequence[Report], patches: Sequence[FilePatch],
             proof = None
             if coverage.last_line > max(len(lines), 1):
                 proof = f"it lists line {coverage.last_line} of {patch.path}, which ends at line {len(lines)}"
-            elif line := _outside_statements([line for line in blanks if coverage.at(line)], patch, lines):
+            elif line := _outside_statements([line for line in blanks if coverage.at(line)], lines):
                 proof = f"it lists line {line} of {patch.path}, which holds no code"
             elif is_python and _is_newer(patch, report, tree) and (lacking := _lacking(patch, coverage, tree)):
                 proof = f"{patch.path} was saved after it, and it lacks the statement on line {lacking[0]}"
@@ -65,9 +65,9 @@ def _is_newer(patch: FilePatch, report: Report, tree: Tree) -> bool:
     return tree.modified is not None and tree.modified(patch.path) > report.modified
 
 
-def _outside_statements(suspects: Sequence[int], patch: FilePatch, lines: Sequence[str]) -> int | None:
+def _outside_statements(suspects: Sequence[int], lines: Sequence[str]) -> int | None:
     """A line that looks blank may be inside a string or between brackets."""
-    shape = (patch.edit or python_outline(lines)) if suspects else None
+    shape = python_outline(lines) if suspects else None
     return next((line for line in suspects if shape.mask[line] == BLANK), None) if shape else None
 
 

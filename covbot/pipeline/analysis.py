@@ -19,12 +19,15 @@ from covbot.model.outcome import Commits, Context, Outcome
 from covbot.model.report import RawReport, Report
 from covbot.model.snapshot import Baseline, Snapshot
 from covbot.pipeline import gathering
+from covbot.pipeline.background import in_background
 from covbot.pipeline.change import Change
 from covbot.pipeline.gathering import Found
 from covbot.pipeline.reports import Placer, read_all, start_reading
 from covbot.pipeline.session import Session
 from covbot.pipeline.sources import Sources, read_edits
 from covbot.settings.changes import changed_settings
+
+_MANY_FILES = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,14 +44,16 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     base_found = gathering.require(settings.base_reports, host.cwd, repository) if found else []
     base_raw = start_reading(base_found)
 
-    step("Reading the change")
-    diff, sources = _read_change(session, change)
+    step("Reading the reports and the change")
     files = frozenset(repository.files())
+    is_slow = not settings.diff and len(files) > _MANY_FILES
+    read_change = in_background(lambda: _read_change(session, change, files), is_slow)
+    raws = read_all(found)
+    diff, committed = read_change()
+    sources = Sources(repository.root, committed, diff)
     notices = [*session.loaded.notices, *_check_evidence(session, diff, found, missing)]
-
-    step("Reading the reports")
     placer = Placer(repository.root, files, sources.lines, settings)
-    reports = [placer.usable_report(report, raw) for report, raw in zip(found, read_all(found), strict=True)]
+    reports = [placer.usable_report(report, raw) for report, raw in zip(found, raws, strict=True)]
     if reports and not any(file.lines for report in reports for file in report.coverage.values()):
         raise ReportError(
             f"{reports[0].path} lists no coverable line of this repository. Check what the tests measure."
@@ -81,13 +86,13 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     return Analysis(change, outcome, detail, _snapshot(measured, baseline, change.head, time, settings.name))
 
 
-def _read_change(session: Session, change: Change) -> tuple[Diff, Sources]:
+def _read_change(session: Session, change: Change, files: Collection[str]) -> tuple[Diff, dict[str, bytes]]:
+    """The diff, and the changed files where they are not to be read from the work tree."""
     repository = session.repository
     committed = {}
     if session.settings.diff:
         from covbot.pipeline.given_diff import read_given_diff
 
-        files = frozenset(repository.files())
         diff = read_given_diff(session.settings.diff, session.host, files, Sources(repository.root, {}))
     elif not change.base:
         diff = []
@@ -96,7 +101,7 @@ def _read_change(session: Session, change: Change) -> tuple[Diff, Sources]:
         committed = repository.blobs(change.head, [file.path for file in diff if file.path and file.hunks])
     else:
         diff = changes.to_work_tree(repository, change.base)
-    return diff, Sources(repository.root, committed, diff)
+    return diff, committed
 
 
 def _check_evidence(session: Session, diff: Diff, found: Sequence[Found], missing: Sequence[str]) -> list[Notice]:

@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def in_background(work: Callable[[], T], worthwhile: bool) -> Callable[[], T]:
-    """Starts pure work in a forked process, and returns what waits for its result.
+    """Starts repeatable work in a forked process, and returns what waits for its result.
 
     Where forking is unsafe, or the child fails for any reason, the work is done here instead, errors and all.
     """
@@ -25,8 +25,9 @@ def in_background(work: Callable[[], T], worthwhile: bool) -> Callable[[], T]:
         child = -1
     if not child:
         try:
-            for descriptor in reader, 1, 2:  # or a pipe from covbot stays open after covbot has exited
-                os.close(descriptor)
+            os.close(reader)
+            for descriptor in 1, 2:  # or a pipe from covbot stays open after covbot has exited
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
             with os.fdopen(writer, "wb") as stream:
                 stream.write(pickle.dumps(work(), pickle.HIGHEST_PROTOCOL))
             os._exit(0)

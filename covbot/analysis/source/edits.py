@@ -1,11 +1,12 @@
 """Which statements of one file a diff really adds and removes, formatting aside."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from covbot.analysis.source.alignment import Pairs, align
 from covbot.analysis.source.outline import Outline, Unit
+from covbot.analysis.source.python import python_outline, without_bodies
 from covbot.model.coverage import Function
 from covbot.model.diff import FileDiff
 from covbot.model.kinds import language
@@ -36,8 +37,6 @@ class Edit:
 
 def outline(path: str, lines: Sequence[str]) -> Outline | None:
     if language(path) == "python":
-        from covbot.analysis.source.python import python_outline
-
         return python_outline(lines)
     from covbot.analysis.source.generic import generic_outline
 
@@ -46,6 +45,11 @@ def outline(path: str, lines: Sequence[str]) -> Outline | None:
 
 def find_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
     """None if the new version does not parse."""
+    is_python = language(diff.path or "") == "python"
+    return (quick_edit(diff, lines) if is_python and diff.old_path else None) or plain_edit(diff, lines)
+
+
+def plain_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
     path = diff.path or diff.old_path or ""
     new = outline(path, lines)
     if new is None:
@@ -57,7 +61,34 @@ def find_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
         side = Side({j: new.unit(j) for j in touched}, frozenset(touched))
         return Edit(Side(), side, (), new.mask, new.functions, new.declarations_only)
     untouched = _untouched(old, new, origins)
-    pairs = _paired(old, new, untouched)
+    pairs = _between_untouched(old, new, untouched)
+    if untouched and _may_pair_better(old, new, pairs):
+        afresh = _aligned(old, new, range(len(old.places)), range(len(new.places)))
+        pairs = max(pairs, afresh, key=lambda found: sum(not new.unit(j).bracket for _, j in found))
+    return _edit(old, new, untouched, pairs)
+
+
+def quick_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
+    """What `plain_edit` gives, without a look into the Python functions that no hunk touches; none if that won't do."""
+    origins = _origins(diff, len(lines))
+    new = python_outline(lines, lambda first, last: _old_place((first, last), origins) is not None)
+    if new is None:
+        return None
+    bodies = [(origins[first], origins[last]) for first, last in new.skipped.values()]
+    old = python_outline(without_bodies(diff.old_lines(lines), bodies))
+    if old is None:
+        return None
+    untouched = _untouched(old, new, origins)
+    # Those lines may have been inside a string before, or inside a function that is gone.
+    skipped = {i: new.skipped[j] for i, j in untouched if j in new.skipped}
+    pairs = _between_untouched(old, new, untouched)
+    if len(skipped) < len(new.skipped) or _may_pair_better(old, new, pairs):
+        return None
+    edit = _edit(replace(old, skipped=skipped), new, untouched, pairs)
+    return edit if skipped.keys().isdisjoint(edit.old.units) else None
+
+
+def _edit(old: Outline, new: Outline, untouched: Pairs, pairs: Pairs) -> Edit:
     reformatted = [(old.unit(i), new.unit(j)) for i, j in sorted(set(pairs).difference(untouched))]
     sides = _side(old, dict(pairs)), _side(new, {j: i for i, j in pairs})
     return Edit(*sides, reformatted, new.mask, new.functions, new.declarations_only)
@@ -89,30 +120,33 @@ def _untouched(old: Outline, new: Outline, origins: Sequence[int]) -> Pairs:
         before = _old_place(place, origins)
         if before in starts:
             i = max(starts[before], done + 1)  # several units may share a line
-            if i < len(old.places) and old.places[i] == before and (new.exact or old.unit(i).key == new.unit(j).key):
+            # Under another width of indentation, the same text can stand in another block.
+            is_same = i < len(old.places) and old.places[i] == before and old.levels[i] == new.levels[j]
+            if is_same and (new.exact or old.unit(i).key == new.unit(j).key):
                 pairs.append((i, j))
                 done = i
     return pairs
 
 
-def _paired(old: Outline, new: Outline, untouched: Pairs) -> Pairs:
-    """The untouched units, and those that are the same but for formatting."""
-
-    def aligned(before: range, after: range) -> Pairs:
-        found = align([_identity(old.unit(i)) for i in before], [_identity(new.unit(j)) for j in after])
-        return [(before[i], after[j]) for i, j in found]
-
-    everything = range(len(old.places)), range(len(new.places))
+def _between_untouched(old: Outline, new: Outline, untouched: Pairs) -> Pairs:
+    """The untouched units, and those between them that are the same but for formatting."""
     pairs = list(untouched)
     for (i, j), (next_i, next_j) in pairwise([(-1, -1), *untouched, (len(old.places), len(new.places))]):
         if next_i - i > 1 and next_j - j > 1:
-            pairs += aligned(range(i + 1, next_i), range(j + 1, next_j))
-    # After a formatter's run, git may pair a line with its twin in another function and so split what belongs together.
-    removed = {_identity(old.unit(i)) for i in set(everything[0]).difference(i for i, _ in pairs)}
-    added = (_identity(new.unit(j)) for j in set(everything[1]).difference(j for _, j in pairs))
-    if untouched and not removed.isdisjoint(added):
-        return max(pairs, aligned(*everything), key=lambda found: sum(not new.unit(j).bracket for _, j in found))
+            pairs += _aligned(old, new, range(i + 1, next_i), range(j + 1, next_j))
     return pairs
+
+
+def _may_pair_better(old: Outline, new: Outline, pairs: Pairs) -> bool:
+    """After a formatter's run, git may pair a line with its twin in another function, and so part what matches."""
+    removed = {_identity(old.unit(i)) for i in set(range(len(old.places))).difference(i for i, _ in pairs)}
+    added = (_identity(new.unit(j)) for j in set(range(len(new.places))).difference(j for _, j in pairs))
+    return not removed.isdisjoint(added)
+
+
+def _aligned(old: Outline, new: Outline, before: range, after: range) -> Pairs:
+    found = align([_identity(old.unit(i)) for i in before], [_identity(new.unit(j)) for j in after])
+    return [(before[i], after[j]) for i, j in found]
 
 
 def _identity(unit: Unit) -> tuple[str, int, str]:
@@ -124,7 +158,8 @@ def _side(version: Outline, partners: Mapping[int, int]) -> Side:
     stray: list[int] = []
     for before, after in pairwise(unpaired):
         between = range(before + 1, after)
-        if len(between) <= 4 * _STRAY_LINES and sum(bool(version.unit(i).solid) for i in between) <= _STRAY_LINES:
+        is_short = 0 < len(between) <= 4 * _STRAY_LINES and version.skipped.keys().isdisjoint(between)
+        if is_short and sum(bool(version.unit(i).solid) for i in between) <= _STRAY_LINES:
             stray += between
     wanted = {*unpaired, *stray, *(inner for position in unpaired for inner in version.unit(position).extent)}
     return Side(

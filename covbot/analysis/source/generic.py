@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from covbot.analysis.source.javascript import without_style
 from covbot.analysis.source.outline import CODE, Outline, Unit
 from covbot.analysis.source.statements import CONTROL, SCRIPTS, Statement, split_statements
-from covbot.analysis.source.tokens import Token, tokenize, without_javascript_style
+from covbot.analysis.source.tokens import Token, tokenize
 from covbot.model.coverage import Function
 from covbot.model.kinds import language
 
@@ -23,7 +24,7 @@ def generic_outline(path: str, lines: Sequence[str]) -> Outline:
     mask = bytearray(len(lines) + 2)
     for token in tokens:
         mask[token.first : token.last + 1] = bytes([CODE]) * (token.last + 1 - token.first)
-    statements = split_statements(without_javascript_style(tokens) if name in SCRIPTS else tokens, name)
+    statements = split_statements(without_style(tokens) if name in SCRIPTS else tokens, name)
     places = [(statement.tokens[0].first, statement.tokens[-1].last) for statement in statements]
     indents = [len(line) - len(line.lstrip()) for line in (lines[first - 1] for first, _ in places)]
     extents = _by_indentation(statements, indents) if name in _ENDS_WITH_END else _by_braces(statements, name)
@@ -39,7 +40,7 @@ def generic_outline(path: str, lines: Sequence[str]) -> Outline:
                 position,
                 first,
                 last,
-                "\0".join(token.text for token in statement.tokens),
+                "\0".join(token.text for token in statement.tokens if not token.silent),
                 _lines(statement.tokens),
                 () if statement.kind == "import" else solid,
                 depth=indents[position] if indented else 0,
@@ -59,7 +60,15 @@ def generic_outline(path: str, lines: Sequence[str]) -> Outline:
     functions = tuple(
         Function(title, places[extent[0]][0], places[extent[-1]][1]) for title, extent in extents.values()
     )
-    return Outline(places, units.__getitem__, bytes(mask[: len(lines) + 1]), functions, declarations_only, exact=False)
+    return Outline(
+        places,
+        [0] * len(places),
+        units.__getitem__,
+        bytes(mask[: len(lines) + 1]),
+        functions,
+        declarations_only,
+        exact=False,
+    )
 
 
 def _lines(tokens: Sequence[Token]) -> tuple[int, ...]:

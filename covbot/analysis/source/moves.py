@@ -69,10 +69,11 @@ class _Search:
             for position in sorted(side.unpaired):
                 for opening in _openings(side, position):
                     origins[opening].append((origin, position))
+        removed = {side.units[position].key for side in self.old for position in side.unpaired}
         for file, side in enumerate(self.new):
             resume = 0
             for position in sorted(side.unpaired):
-                if position < resume or (file, position) in self.moved:
+                if position < resume or (file, position) in self.moved or side.units[position].key not in removed:
                     continue
                 queues = [origins[opening] for opening in _openings(side, position) if opening in origins]
                 runs = [self._block(spot, (file, position)) for queue in queues for spot in self._unspent(queue)]

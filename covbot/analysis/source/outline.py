@@ -1,7 +1,7 @@
 """A file as a sequence of statements, in any language."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from covbot.model.coverage import Function
@@ -31,9 +31,12 @@ class Unit(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Outline:
     places: Sequence[tuple[int, int]]  # the first and last line of each unit
+    levels: Sequence[int]  # how many indented blocks are around each
     unit: Callable[[int], Unit]  # made on demand, since most are never compared
     mask: bytes  # BLANK, CODE or PROSE, by line number
     functions: tuple[Function, ...]
     declarations_only: bool
     # Whether the same lines always hold the same statement, which is not so where only tokens are known.
     exact: bool
+    # The functions whose bodies were passed over: the first and last line of each, by the position of its header.
+    skipped: Mapping[int, tuple[int, int]] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 import ast
 import functools
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from covbot.analysis.source.outline import CODE, PROSE, Outline, Unit
@@ -24,21 +24,32 @@ class _Entry(NamedTuple):
     arm: str
 
 
-def python_outline(lines: Sequence[str]) -> Outline | None:
-    """None if the file does not parse."""
+def python_outline(lines: Sequence[str], skip: Callable[[int, int], bool] | None = None) -> Outline | None:
+    """None if the file does not parse. `skip` picks, by their first and last lines, functions to pass over."""
     text = "\n".join(lines) + "\n"
     if "\r" in text:  # Python ends a line there and git does not
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text)
-        walk = _Walk(lines)
+        walk = _Walk(lines, skip)
         walk.block(tree.body, 0, "body", "")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     declarations_only = all(map(_is_declaration, tree.body))
     unit = functools.cache(walk.unit)
-    return Outline(walk.places, unit, walk.mask(), tuple(walk.functions), declarations_only, exact=True)
+    return Outline(
+        walk.places, walk.levels, unit, walk.mask(), tuple(walk.functions), declarations_only, True, walk.skipped
+    )
+
+
+def without_bodies(lines: Sequence[str], bodies: Iterable[tuple[int, int]]) -> list[str]:
+    """The same lines, with a docstring in place of each of these function bodies."""
+    hollow = list(lines)
+    for first, last in bodies:
+        opening = next(line for line in lines[first - 1 : last] if not is_blank(line))
+        hollow[first - 1 : last] = [opening.removesuffix(opening.lstrip()) + "''", *[""] * (last - first)]
+    return hollow
 
 
 def is_blank(line: str) -> bool:
@@ -47,9 +58,13 @@ def is_blank(line: str) -> bool:
 
 
 class _Walk:
-    def __init__(self, lines: Sequence[str]) -> None:
+    def __init__(self, lines: Sequence[str], skip: Callable[[int, int], bool] | None) -> None:
         self.lines = lines
+        self.skip = skip
+        self.skipped: dict[int, tuple[int, int]] = {}
         self.places: list[tuple[int, int]] = []
+        self.levels: list[int] = []
+        self.folded = 0  # blocks of `else:` around this point that the tree shows as `elif`
         self.entries: list[_Entry] = []
         self.docstrings: list[tuple[int, int]] = []
         self.functions: list[Function] = []
@@ -92,6 +107,8 @@ class _Walk:
         mask = bytearray(len(self.lines) + 1)
         for first, last in self.docstrings:
             mask[first : last + 1] = bytes([PROSE]) * (last + 1 - first)
+        for first, last in self.skipped.values():
+            mask[first : last + 1] = bytes([CODE]) * (last + 1 - first)
         for first, last in self.places:
             mask[first] = CODE
             for number in range(first + 1, last + 1):
@@ -100,6 +117,7 @@ class _Walk:
 
     def _add(self, first: int, last: int, entry: _Entry) -> None:
         self.places.append((first, last))
+        self.levels.append(entry.depth + self.folded)
         self.entries.append(entry)
 
     def _compound(self, node: Any, depth: int, arm: str, scope: str) -> None:
@@ -109,13 +127,14 @@ class _Walk:
         header = len(self.places)
         children = node.cases if isinstance(node, ast.Match) else node.body
         self._add(self._own_line(node), self._header_end(children[0]), _Entry(node, "", depth, arm))
-        named = isinstance(node, (*_FUNCTIONS, ast.ClassDef))
-        self.block(children, depth + 1, "body", f"{scope}{node.name}." if named else scope)
         if isinstance(node, _FUNCTIONS):
-            self.extents[header] = range(start, len(self.places))
-            self.functions.append(Function(scope + node.name, self.places[start][0], node.end_lineno or 0))
+            self._function(node, range(start, header + 1), depth, scope)
+            return
+        self.block(children, depth + 1, "body", f"{scope}{node.name}." if isinstance(node, ast.ClassDef) else scope)
         self.block(getattr(node, "handlers", ()), depth, arm, scope)
+        folded = self.folded
         while isinstance(node, ast.If) and len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If):
+            self.folded += node.orelse[0].col_offset > node.col_offset
             node = node.orelse[0]
             self._add(node.lineno, self._header_end(node.body[0]), _Entry(node, "elif", depth, arm))
             self.block(node.body, depth + 1, "body", scope)
@@ -124,6 +143,20 @@ class _Walk:
                 line = self._header_end(body[0])
                 self._add(line, line, _Entry(None, word, depth, arm))
                 self.block(body, depth + 1, field, scope)
+        self.folded = folded
+
+    def _function(self, node: Any, head: range, depth: int, scope: str) -> None:
+        """`head` holds the decorators and the header."""
+        first, body_start, skip = self.places[head[0]][0], self.places[-1][1] + 1, self.skip
+        self.functions.append(Function(scope + node.name, first, node.end_lineno))
+        is_long = sum(type(part) not in _IMPORTS and not _is_docstring(part) for part in node.body[:5]) > 2
+        if skip and is_long and node.body[0].lineno >= body_start and skip(first, node.end_lineno):
+            self.skipped[head[-1]] = body_start, node.end_lineno
+        else:
+            self.skip = None  # a function that may have moved is compared whole
+            self.block(node.body, depth + 1, "body", f"{scope}{node.name}.")
+            self.skip = skip
+        self.extents[head[-1]] = range(head[0], len(self.places))
 
     def _own_line(self, node: Any) -> int:
         return self._above(node.pattern.lineno, "case") if isinstance(node, ast.match_case) else node.lineno

@@ -15,8 +15,6 @@ _WORD_OR_OPERATOR = re.compile(
 # Pygments knows most languages by covbot's name for them.
 _LEXERS = {"c": "cpp", "basic": "vbnet", "svelte": "html", "vue": "html", "shell": "bash", "r": "splus"}
 _LEXERS_BY_EXTENSION = {"ts": "ts", "mts": "ts", "cts": "ts", "tsx": "tsx", "jsx": "jsx", "m": "objc", "mm": "objc++"}
-_IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*")
-_CLOSERS = frozenset(")]}")
 _CODE, _STRING, _COMMENT = range(3)
 
 
@@ -25,6 +23,7 @@ class Token(NamedTuple):
     first: int
     last: int
     string: bool = False
+    silent: bool = False  # it shapes the statement, and makes no difference to its meaning
 
     @property
     def is_word(self) -> bool:
@@ -47,24 +46,6 @@ def tokenize(path: str, lines: Sequence[str]) -> list[Token]:
             tokens.append(Token(piece, line, line + piece.removesuffix("\n").count("\n"), string=True))
         line += piece.count("\n")
     return tokens
-
-
-def without_javascript_style(tokens: Sequence[Token]) -> list[Token]:
-    """One quote style, no trailing commas, and no parentheses around the only parameter of an arrow function."""
-    kept: list[Token] = []
-    for index, token in enumerate(tokens):
-        following = tokens[index + 1].text if index + 1 < len(tokens) else ""
-        previous = kept[-1].text if kept else ""
-        if token.string and token.text[0] in "'\"" and token.text[-1] == token.text[0]:
-            inner = re.sub(r"""\\(['"])|(\\.)""", r"\1\2", token.text[1:-1])
-            is_key = previous in ("{", ",") and following == ":" and _IDENTIFIER.fullmatch(inner)
-            token = Token(inner, token.first, token.last) if is_key else token._replace(text=f'"{inner}"')
-        elif token.text == "," and following in _CLOSERS and previous not in (",", "["):  # those would be holes
-            continue
-        elif token.text == "=>" and previous == ")" and len(kept) > 2 and kept[-3].text == "(" and kept[-2].is_word:
-            kept[-3:] = [kept[-2]]
-        kept.append(token)
-    return kept
 
 
 def _go_pieces(text: str) -> Iterator[tuple[int, str]]:
