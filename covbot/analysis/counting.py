@@ -37,17 +37,22 @@ def count_python(units: Iterable[Unit], added: Set[int], coverage: FileCoverage)
 def count_tokens(
     units: Sequence[Unit], added: Set[int], coverage: FileCoverage, text: Sequence[str]
 ) -> Iterator[Counted]:
-    """The added lines that the report lists; with spans, also the statement around any other changed line."""
+    """The added lines that the report lists, and the statement around any other changed line."""
     holders = _holders(coverage.statements, {line for unit in units for line in unit.lines})
     for unit in units:
         changed = [line for line in unit.lines if line in added]
+        if not coverage.statements and not any(map(coverage.at, changed)):
+            # Without spans, the statement is known from its brackets alone.
+            end = max([unit.first, *changed])
+            row = next((line for line in reversed(unit.solid) if line <= end and coverage.at(line)), None)
+            yield from [Counted(row, coverage.at(row), end, unit.last)] if row else []
+            continue
         for line in changed or unit.lines[:1]:  # without an added line, something was deleted from it
             holder = holders.get(line)
             # A Go profile marks every line of a statement, and other reports only its first.
             is_row = coverage.at(line) and not (coverage.blocks and holder)
             if is_row:
-                if changed or holder:
-                    yield Counted(line, coverage.at(line), line, line)
+                yield Counted(line, coverage.at(line), line, line)
             elif holder and not unit.bracket and _is_own_line(holder, unit, text):
                 state = (coverage.at(holder.start) or HIT) if holder.ran or holder.start == line else MISS
                 yield Counted(holder.start, state, line, line)
