@@ -72,7 +72,7 @@ def main(extra: Sequence[str]) -> int:
     """Remarks go to standard error, so that standard output is covbot's alone."""
     if not shutil.which("git"):
         sys.exit("The demo needs git on PATH.")
-    check = ["check", "coverage.xml", "--base-report", "base.xml", "--target", "80", "--annotations", "all"]
+    check = ["check", "coverage.xml", "--base-report", "base.xml", "--target", "80"]
     with tempfile.TemporaryDirectory(prefix="covbot-demo-") as folder:
         root = Path(folder).resolve()
         build(root)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from covbot.analysis.patch import FilePatch
 from covbot.analysis.source.outline import CODE
 from covbot.analysis.tree import Tree
-from covbot.model.coverage import MISS, PARTIAL, Coverage, FileCoverage
+from covbot.model.coverage import MISS, PARTIAL, Branches, Coverage, FileCoverage
 from covbot.model.outcome import Annotation, Excerpt, ExcerptLine, Range
 from covbot.model.settings import Settings
 
@@ -64,6 +64,12 @@ def excerpts(gaps: Sequence[Gap], fresh: Coverage, tree: Tree) -> tuple[Excerpt,
     return tuple(found)
 
 
+def never_taken(branches: Branches) -> str:
+    """Empty where the report only counts them."""
+    labels = sorted({arm.label for arm in branches.missed if arm.label})
+    return f"Never taken: {', '.join(labels[:5])}" if labels else ""
+
+
 def _missed(gap: Gap, fresh: Coverage) -> Annotation:
     start, end = gap.range.start, gap.range.end
     subject = f"Added line #L{start} was" if start == end else f"Added lines #L{start} - L{end} were"
@@ -75,8 +81,7 @@ def _partial(patch: FilePatch, line: int, fresh: Coverage) -> Annotation:
     message = f"Added line #L{line} was only partly covered by tests"
     if branches := fresh[patch.path].branches.get(line):
         message += f" ({branches.taken} of {branches.total} branches)"
-        if labels := sorted({arm.label for arm in branches.missed if arm.label}):
-            message += f". Never taken: {', '.join(labels[:5])}"
+        message += f". {named}" if (named := never_taken(branches)) else ""
     return Annotation(
         patch.path, line, line, "partial", message, _title("Partly covered", patch, Range(line, line), fresh)
     )

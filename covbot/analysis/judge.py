@@ -111,7 +111,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         rows = sorted(everything.rows, key=lambda row: row.path)
         return [FileTotals(row.path, row.head, row.base) for row in rows if row.head is not None]
 
-    return outcome, Detail(listings(patches, indirect, tree), project_files)
+    return outcome, Detail(listings(patches, indirect, fresh, tree), project_files)
 
 
 def _changed_file(patch: FilePatch) -> ChangedFile:

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 
+from covbot.analysis.annotations import never_taken
 from covbot.analysis.patch import FilePatch
 from covbot.analysis.source.outline import CODE
 from covbot.analysis.tree import Tree
-from covbot.model.coverage import HIT, MISS, PARTIAL
+from covbot.model.coverage import HIT, MISS, PARTIAL, Coverage
 from covbot.model.listing import Listing
 from covbot.model.outcome import IndirectChange, Mark
 
 _MARKS: dict[int, Mark] = {HIT: "hit", MISS: "missed", PARTIAL: "partial"}
 
 
-def listings(patches: Sequence[FilePatch], indirect: Sequence[IndirectChange], tree: Tree) -> Callable[[str], Listing]:
+def listings(
+    patches: Sequence[FilePatch], indirect: Sequence[IndirectChange], fresh: Coverage, tree: Tree
+) -> Callable[[str], Listing]:
     changed = {patch.path: patch for patch in patches}
     lost = {change.path: change.lost_lines for change in indirect}
 
@@ -29,6 +32,10 @@ def listings(patches: Sequence[FilePatch], indirect: Sequence[IndirectChange], t
             marks |= dict.fromkeys([row.line, *code], _MARKS[row.state])
         lines = tree.lines(path)
         added = frozenset(patch.diff.added_lines() if patch else ())
-        return Listing(path, lines, added, {line: mark for line, mark in marks.items() if line <= len(lines)})
+        partial = ((line, fresh[path].branches.get(line)) for line in (patch.lines(PARTIAL) if patch else ()))
+        untaken = {
+            line: never_taken(ways) or f"{ways.taken} of {ways.total} branches taken" for line, ways in partial if ways
+        }
+        return Listing(path, lines, added, {line: mark for line, mark in marks.items() if line <= len(lines)}, untaken)
 
     return listing

@@ -1,7 +1,7 @@
 """Detail beyond the outcome, for the views that show source code."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from covbot.model.outcome import FileTotals, Mark
 from covbot.model.tally import Tally
@@ -16,6 +16,7 @@ class Listing:
     added: frozenset[int]
     # Every line of a counted statement has its mark; `lost` is an indirect loss.
     marks: Mapping[int, Mark]
+    untaken: Mapping[int, str] = field(default_factory=dict)  # what the report knows of each partial line
 
 
 @dataclass(frozen=True, slots=True)

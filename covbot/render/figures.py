@@ -1,7 +1,7 @@
 """Figures and short phrases that the terminal and the HTML page share. All are plain text."""
 
 from covbot.model.notice import counted, some
-from covbot.model.outcome import Annotation, Flag, Outcome
+from covbot.model.outcome import Flag, Outcome
 from covbot.model.tally import Rounding, Tally
 
 
@@ -39,12 +39,6 @@ def carried(flag: Flag) -> str:
     if flag.carried_days is None:
         return f"carried forward{origin}"
     return f"carried forward{origin}, {counted(flag.carried_days, 'day') if flag.carried_days else 'under a day'} old"
-
-
-def untaken(note: Annotation) -> str:
-    """Beside the line itself, the branches that a message names say it all."""
-    _, opening, branches = note.message.partition("Never taken: ")
-    return opening + branches or note.message
 
 
 def provenance(outcome: Outcome) -> str:

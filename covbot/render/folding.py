@@ -1,6 +1,6 @@
 """A file's code for the HTML page: the lines that matter, with the stretches between them folded."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -46,7 +46,7 @@ class Budget:
         return self.lines <= 0 or self.characters <= 0
 
 
-def blocks(listing: Listing, focus: Collection[int], notes: Mapping[int, str], budget: Budget) -> list[Block]:
+def blocks(listing: Listing, focus: Collection[int], budget: Budget) -> list[Block]:
     """Shows the `focus` lines; if they are too many, the first of those that need tests."""
     lines = listing.lines
     shown = _around(focus, len(lines))
@@ -74,7 +74,9 @@ def blocks(listing: Listing, focus: Collection[int], notes: Mapping[int, str], b
 
     def row(number: int) -> Row:
         code = colours[number - 1] if colours else plain(lines[number - 1])
-        return Row(number, code, number in listing.added, listing.marks.get(number, ""), notes.get(number, ""))
+        return Row(
+            number, code, number in listing.added, listing.marks.get(number, ""), listing.untaken.get(number, "")
+        )
 
     found = []
     for is_shown, group in groupby(range(1, len(lines) + 1), key=set(shown).__contains__):

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -109,10 +108,6 @@ def _is_counted(file: ChangedFile) -> bool:
 def _patch(outcome: Outcome, detail: Detail) -> tuple[list[FileCode], list[ChangedFile]]:
     """The worst files with their code, and the others."""
     files = sorted(filter(_is_counted, outcome.files), key=lambda file: (-file.patch.missing, not file.patch.lines))
-    notes: defaultdict[str, dict[int, str]] = defaultdict(dict)
-    for note in outcome.annotations:
-        if note.kind == "partial":
-            notes[note.path][note.start_line] = figures.untaken(note)
     budget = Budget(lines=10_000, characters=600_000, folded_characters=400_000, lexed_characters=800_000)
     listed = []
     for file in files[:MOST_PATCH_LISTINGS]:
@@ -120,7 +115,7 @@ def _patch(outcome: Outcome, detail: Detail) -> tuple[list[FileCode], list[Chang
             break
         listing = detail.listing(file.path)
         focus = listing.added | {number for number, mark in listing.marks.items() if mark != "lost"}
-        listed.append(FileCode(file, blocks(listing, focus, notes[file.path], budget)))
+        listed.append(FileCode(file, blocks(listing, focus, budget)))
     return listed, files[len(listed) :]
 
 
@@ -131,7 +126,7 @@ def _losses(outcome: Outcome, detail: Detail) -> tuple[list[LossCode], list[Indi
     for change in changes[:MOST_LOSS_LISTINGS]:
         if budget.spent:
             break
-        listed.append(LossCode(change, blocks(detail.listing(change.path), change.lost_lines, {}, budget)))
+        listed.append(LossCode(change, blocks(detail.listing(change.path), change.lost_lines, budget)))
     return listed, changes[len(listed) :]
 
 

@@ -98,16 +98,13 @@ def _file(file: ChangedFile, listing: Listing, notes: Sequence[Annotation], plac
         inside = [note for note in notes if stretch.start <= note.start_line <= stretch.end]
         titles = list(dict.fromkeys(note.title for note in inside))
         lines += ["", *places.entry(file.path, stretch.start, "; ".join(titles[:3]), "faint")]
-        branches = {note.start_line: figures.untaken(note) for note in inside if note.kind == "partial"}
-        lines += _excerpt(listing, stretch, marks, branches, digits, style)
+        lines += _excerpt(listing, stretch, marks, digits, style)
     if left_out:
         lines += ["", *item(style, f"Not shown: {spelled(left_out)}.", "faint")]
     return lines
 
 
-def _excerpt(
-    listing: Listing, stretch: Range, marks: dict[int, str], branches: dict[int, str], digits: int, style: Style
-) -> list[str]:
+def _excerpt(listing: Listing, stretch: Range, marks: dict[int, str], digits: int, style: Style) -> list[str]:
     numbers = widened(stretch, CONTEXT, len(listing.lines))
     # A few lines are quicker to read than the remark that they are left out.
     cut_short = len(numbers) > MOST_EXCERPT_LINES + 2 * CONTEXT
@@ -134,9 +131,9 @@ def _excerpt(
         else:
             gutter, text = style.paint(f"  {number:>{digits}} {bar}", "faint"), style.paint(text, "faint")
         lines.append(f"{INDENT}{gutter} {text}".rstrip())
-        if number in branches:
+        if number in listing.untaken:
             arrow = style.paint(style.pick("↑", "^"), "caution")
-            lines += paragraph(style, branches[number], "caution", lead=f"{aside}{arrow} ", hang=margin + 2)
+            lines += paragraph(style, listing.untaken[number], "caution", lead=f"{aside}{arrow} ", hang=margin + 2)
     if cut_short:
         lines += paragraph(style, f"and so on to line {stretch.end}", "faint", lead=aside, hang=margin)
     return lines

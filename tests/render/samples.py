@@ -90,6 +90,7 @@ SHOP_LISTINGS = (
         {16: "hit", 17: "partial", 18: "hit", 27: "hit"}
         | dict.fromkeys((22, 23, 24), "moved")
         | dict.fromkeys((28, 29, 30, 31), "missed"),
+        {17: "Never taken: the jump to line 19"},
     ),
     Listing(EXPORT, ["import csv", "", "print(csv.list_dialects())"], frozenset({1, 2, 3}), {}),
     Listing(TAX, TAX_SOURCE.splitlines(), frozenset(), {6: "lost"}),
