@@ -10,6 +10,7 @@ from jinja2 import ChoiceLoader, Environment, FunctionLoader, Template, Template
 from markupsafe import Markup
 
 from covbot.errors import TemplateError
+from covbot.model.naming import check_name
 from covbot.model.notice import counted
 from covbot.model.outcome import Flag, Outcome, Range
 from covbot.model.posting import Failure
@@ -106,6 +107,7 @@ def _variables(outcome: Outcome, links: Links) -> dict[str, Any]:
         "unmeasured_files": [by_path[path] for path in outcome.unmeasured if path in by_path],
         "report_url": Markup(links.report or ""),
         "url": url,
+        "check_name": lambda gate: check_name(outcome.context.name, gate["name"]),
         "percent": lambda counts: figures.percent(tally(counts), outcome.rounding),
         "change": lambda head, base: figures.change(tally(head), tally(base), outcome.rounding),
         "carried": lambda flag: figures.carried(flags[flag["name"]]),
@@ -120,10 +122,10 @@ def _ranges(lines: Iterable[int]) -> list[dict[str, int]]:
 
 
 def _listing(excerpt: Mapping[str, Any]) -> str:
-    """For a `diff` fence, which colours the lines that start with a minus."""
+    """For a `diff` fence, which colours the lines that start with `!`. A minus would read as deleted."""
     rows = excerpt["lines"]
     width = max((len(str(row["number"])) for row in rows), default=0)
-    lines = [f"{'-' if row['missed'] else ' '} {row['number']:>{width}} | {row['text']}".rstrip() for row in rows]
+    lines = [f"{'!' if row['missed'] else ' '} {row['number']:>{width}} | {row['text']}".rstrip() for row in rows]
     return "\n".join([*lines, "  …"] if rows and rows[-1]["number"] < excerpt["range"]["end"] else lines)
 
 
