@@ -41,4 +41,5 @@ def _matters(path: str, file: FileDiff, before: Sequence[str], after: Sequence[s
 
 
 def _without_comments(lines: Sequence[str]) -> list[str]:
-    return [line.rstrip() for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    every = "\n".join(lines).splitlines()  # YAML ends a line at more characters than git does
+    return [line.rstrip() for line in every if line.strip() and not line.lstrip().startswith("#")]
