@@ -42,7 +42,7 @@ def _sections(lines: list[bytes], name: str) -> Iterator[_Section]:
     section = None
     index = 0
     while index < len(lines):
-        line = lines[index].removesuffix(b"\r")
+        line = lines[index].rstrip(b"\r ")
         index += 1
         if line.startswith(b"@@ ") and section:
             index = _read_hunk(lines, index - 1, section.hunks, name)
@@ -55,7 +55,7 @@ def _sections(lines: list[bytes], name: str) -> Iterator[_Section]:
             if not section or not section.from_git or section.hunks:
                 yield from [section] if section else []
                 section = _Section()
-            old, new = (_name(text[4:].rstrip(b"\r").partition(b"\t")[0]) for text in (line, lines[index]))
+            old, new = (_name(text[4:].rstrip(b"\r ").partition(b"\t")[0]) for text in (line, lines[index]))
             section.created |= old == "/dev/null"
             section.deleted |= new == "/dev/null"
             if not (section.old and section.new):

@@ -14,7 +14,7 @@ from covbot.text import evident_encoding
 LARGEST_DIFF = 512 << 20
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 # Shells and editors change white space, and PowerShell changes everything that is not ASCII.
-_UNRELIABLE = re.compile(r"[^!->@-~]")
+_UNRELIABLE = re.compile(r"\x1b\[[0-9;]*m|[^!->@-~]")
 
 
 def read_given_diff(name: str, host: Host, files: Collection[str], sources: Sources) -> list[FileDiff]:
@@ -22,8 +22,7 @@ def read_given_diff(name: str, host: Host, files: Collection[str], sources: Sour
     data = _read(name, shown, host)
     if encoding := evident_encoding(data[:4]):
         data = data.decode(encoding, "replace").encode()
-    if data.lstrip().startswith(b"\x1b["):
-        data = _COLOUR.sub(b"", data)
+    data = _COLOUR.sub(b"", data)
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
     diff = parse_diff(data, shown, files.__contains__)
@@ -55,10 +54,13 @@ def _read(name: str, shown: str, host: Host) -> bytes:
 
 
 def _mismatch(file: FileDiff, files: Collection[str], sources: Sources) -> str | None:
-    if not file.path or not language(file.path):
+    if not file.path:
         return None
-    if file.path not in files:
+    # A name that was mangled on its way here may have lost the extension that marks it as source.
+    if file.path not in files and (file.hunks or language(file.path)):
         return "is not in the repository"
+    if not language(file.path):
+        return None
     if file.binary:
         return "has its lines withheld, as a binary file or a copy"
     lines = sources.lines(file.path)

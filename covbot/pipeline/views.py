@@ -117,7 +117,7 @@ def _trend(session: Session) -> Sequence[TrendPoint]:
 
 
 def _write(session: Session, name: str, text: str) -> Path:
-    file = session.host.cwd / name
+    file = Path(os.path.normpath(session.host.cwd / name))  # upload-artifact refuses `..`
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(session.host.redact(text).encode(errors="replace"))

@@ -45,7 +45,7 @@ def read_text(file: Path, shown_as: str, read: Reader) -> str | None:
     data = read(file)
     if data is not None and len(data) > LARGEST_FILE:
         raise SettingsError(f"{shown_as} is larger than 1 MiB, the limit for settings and templates. Check the path.")
-    return None if data is None else decode(data)
+    return None if data is None else decode(data).replace("\r", "\n")
 
 
 def is_own_file(file: Path, root: Path) -> bool:

@@ -123,6 +123,12 @@ def test_a_diff_from_a_file(changed, command, saved):
     assert changed.check("--diff=-", stdin=saved(changed.git(*command.split()) + "\n")).patch == (1, 4)
 
 
+def test_a_diff_copied_from_a_terminal_has_padded_lines(changed):
+    padded = "".join(f"{line:<100}\n" for line in changed.git("diff", "main").split("\n"))
+    assert changed.check("--diff=-", stdin=padded.encode()).file(STOCK)["state"] == "measured"
+    assert changed.check("--diff=-", "--literal", stdin=padded.encode()).patch == (1, 4)
+
+
 def test_a_diff_that_git_did_not_write(changed, tmp_path):
     Project(tmp_path / "before").write(DEPOT)
     made = subprocess.run(["diff", "-ruN", "before/src", "depot/src"], cwd=tmp_path, capture_output=True)
