@@ -35,10 +35,9 @@ _EXTENSIONS = {
     "nim": "nim",
     "cython": "pyx",
     "fortran": "f f90 f95",
-    "shell": "sh bash",
     "powershell": "ps1 psm1",
 }
-_LANGUAGES = {extension: name for name, extensions in _EXTENSIONS.items() for extension in extensions.split()}
+LANGUAGES = {extension: name for name, extensions in _EXTENSIONS.items() for extension in extensions.split()}
 
 _TEST = re.compile(
     r"(?:^|/)(?:(?:tests?|__tests__|spec)/|(?:test_[^/]*|[^/]*(?:_test|\.test|\.spec)\.[^/]*|tests\.py|conftest\.py)$)"
@@ -53,7 +52,7 @@ def extension(path: str) -> str:
 
 def language(path: str) -> str | None:
     """None for what is not a source file."""
-    return _LANGUAGES.get(extension(path))
+    return LANGUAGES.get(extension(path))
 
 
 def is_test(path: str) -> bool:

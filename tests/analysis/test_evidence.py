@@ -119,7 +119,7 @@ def test_a_report_without_a_coverable_line_is_no_evidence(project):
 
 
 @pytest.mark.parametrize(
-    ("path", "code"), [("README.md", 0), ("tests/suite.py", 2), ("web/app.js", 2), ("gen/a.py", 0)]
+    ("path", "code"), [("README.md", 0), ("ci/build.sh", 0), ("tests/suite.py", 2), ("web/app.js", 2), ("gen/a.py", 0)]
 )
 def test_only_a_change_to_no_source_passes_without_a_report(project, path, code):
     assert project.write({path: "changed\n"}).check("--ignore=gen/").code == code

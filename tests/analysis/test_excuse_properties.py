@@ -9,6 +9,9 @@ import pytest
 from covbot.analysis.source.alignment import align
 from covbot.analysis.source.edits import find_edit, plain_edit, quick_edit
 from covbot.analysis.source.moves import find_moves
+from covbot.model.diff import FileDiff, Hunk
+from covbot.model.kinds import LANGUAGES
+from covbot.text import split_lines
 from tests.support.programs import Layout, git_diff, printed, random_functions, statements
 
 OTHER_LAYOUT = Layout('"', "  ", 34, "")
@@ -128,6 +131,35 @@ def test_the_quick_path_agrees_with_the_plain_one(tmp_path):
                 quick += 1
                 assert essence(found) == essence(plain_edit(diff, after)), seed
     assert quick > 100
+
+
+SCRAPS = [
+    *"(){}[];,'\"`\\#=:@<>/ ",
+    "/*",
+    "*/",
+    "//",
+    "=>",
+    "if ",
+    "def ",
+    "function ",
+    "end",
+    "x",
+    "1",
+    "<?php ",
+    "\n",
+    "\n  ",
+]
+
+
+@pytest.mark.parametrize("extension", sorted(LANGUAGES))
+def test_any_text_in_any_language_can_be_compared(extension):
+    for seed in range(25):
+        random = Random(seed)
+        old, new = (split_lines("".join(random.choices(SCRAPS, k=random.choice([0, 5, 40])))) for _ in "ab")
+        edit = find_edit(FileDiff(f"a.{extension}", f"a.{extension}", (Hunk(1, 1, old, new),)), new)
+        for move in find_moves([edit])[0] if edit else ():
+            assert move.old.key == move.new.key
+        assert not edit or all(1 <= unit.first <= unit.last <= len(new) for unit in edit.new.units.values()), seed
 
 
 def test_alignment_pairs_equal_items_in_order_and_misses_few():

@@ -18,10 +18,12 @@ _INDENTATION_MATTERS = frozenset({"haskell", "fsharp", "nim", "cython", "scala"}
 _CODE_ONLY_IN_FUNCTIONS = frozenset({"go", "c", "rust", "java", "csharp", "swift"})
 
 
-def generic_outline(path: str, lines: Sequence[str]) -> Outline:
+def generic_outline(path: str, lines: Sequence[str]) -> Outline | None:
     name = language(path) or ""
     tokens = tokenize(path, lines)
-    mask = bytearray(len(lines) + 2)
+    if tokens is None:
+        return None
+    mask = bytearray(len(lines) + 1)
     for token in tokens:
         mask[token.first : token.last + 1] = bytes([CODE]) * (token.last + 1 - token.first)
     statements = split_statements(without_style(tokens) if name in SCRIPTS else tokens, name)
@@ -64,7 +66,7 @@ def generic_outline(path: str, lines: Sequence[str]) -> Outline:
         places,
         [0] * len(places),
         units.__getitem__,
-        bytes(mask[: len(lines) + 1]),
+        bytes(mask),
         functions,
         declarations_only,
         exact=False,

@@ -13,7 +13,7 @@ _WORD_OR_OPERATOR = re.compile(
     r"[\w$]+|\n|\+\+|--|&&=?|\|\|=?|\?\?=?|\?\.|\*\*=?|<<=?|=>|->|<-|::|:=|\.\.\.?|[=!]==|[-+*/%&|^<>=!]=|\S"
 )
 # Pygments knows most languages by covbot's name for them.
-_LEXERS = {"c": "cpp", "basic": "vbnet", "svelte": "html", "vue": "html", "shell": "bash", "r": "splus"}
+_LEXERS = {"c": "cpp", "basic": "vbnet", "svelte": "html", "vue": "html", "r": "splus"}
 _LEXERS_BY_EXTENSION = {"ts": "ts", "mts": "ts", "cts": "ts", "tsx": "tsx", "jsx": "jsx", "m": "objc", "mm": "objc++"}
 _CODE, _STRING, _COMMENT = range(3)
 
@@ -30,8 +30,9 @@ class Token(NamedTuple):
         return not self.string and (self.text[0].isalnum() or self.text[0] in "_$")
 
 
-def tokenize(path: str, lines: Sequence[str]) -> list[Token]:
-    text = "\n".join(lines) + "\n"
+def tokenize(path: str, lines: Sequence[str]) -> list[Token] | None:
+    """None if the lexer lost count of the lines."""
+    text = "".join(f"{line}\n" for line in lines)
     tokens = []
     line = 1
     for kind, piece in _go_pieces(text) if language(path) == "go" else _lexed_pieces(path, text):
@@ -42,10 +43,10 @@ def tokenize(path: str, lines: Sequence[str]) -> list[Token]:
                 else:
                     tokens.append(Token(word, line, line))
             continue
-        if kind == _STRING:
+        if kind == _STRING and piece:
             tokens.append(Token(piece, line, line + piece.removesuffix("\n").count("\n"), string=True))
         line += piece.count("\n")
-    return tokens
+    return tokens if line == len(lines) + 1 else None
 
 
 def _go_pieces(text: str) -> Iterator[tuple[int, str]]:
