@@ -1,14 +1,17 @@
 """`covbot inspect`: what reports hold, and where each of their paths went."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from covbot.analysis.paths.resolve import path_notices
-from covbot.errors import GitError
+from covbot.errors import GitError, ReportError
 from covbot.git.repository import Repository
 from covbot.host import Host
 from covbot.model.merge import merge_coverage
-from covbot.model.report import Report
+from covbot.model.notice import Notice
+from covbot.model.report import Placement, Report
+from covbot.model.settings import Settings
 from covbot.pipeline import gathering
 from covbot.pipeline.reports import Placer, as_written, read_all
 from covbot.pipeline.sources import Sources
@@ -16,18 +19,17 @@ from covbot.settings.load import load
 
 
 def run(host: Host, options: Mapping[str, Any]) -> int:
+    notices = []
     try:
-        reports = _placed(host, Repository.open(host), options)
+        repository = Repository.open(host)
     except GitError as error:
         if error.code != "no-repository":
-            raise
-        found = gathering.require(options.get("reports", ()), host.cwd, None)
-        lines = Sources(host.cwd, {}).lines
-        reports = [as_written(file, raw, host.cwd, lines) for file, raw in zip(found, read_all(found), strict=True)]
-    if not reports:
-        raise gathering.not_found([])
+            notices.append(Notice("no-git", f"Paths are shown as written. {error}"))
+        reports = _unplaced(host, options)
+    else:
+        reports = _placed(host, repository, options)
     merged = merge_coverage(report.coverage for report in reports)
-    warnings = [*dict.fromkeys(notice for report in reports for notice in report.notices)]
+    warnings = [*notices, *dict.fromkeys(notice for report in reports for notice in report.notices)]
     warnings += path_notices([(report.path, report.placements) for report in reports])
     if options.get("format") == "json":
         from covbot.render.document import inspection_document, to_json
@@ -41,6 +43,14 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     return 0
 
 
+def _unplaced(host: Host, options: Mapping[str, Any]) -> list[Report]:
+    found = gathering.require(options.get("reports", ()), host.cwd, None)
+    if not found:
+        raise ReportError("Outside a git repository covbot looks for no reports. Name the report.", "no-report")
+    lines = Sources(host.cwd, {}).lines
+    return [as_written(file, raw, host.cwd, lines) for file, raw in zip(found, read_all(found), strict=True)]
+
+
 def _placed(host: Host, repository: Repository, options: Mapping[str, Any]) -> list[Report]:
     settings = load(options, repository.root, host.cwd).settings
     if "reports" in options:
@@ -50,4 +60,20 @@ def _placed(host: Host, repository: Repository, options: Mapping[str, Any]) -> l
         if not found:
             raise gathering.not_found(missing)
     placer = Placer(repository.root, repository.files(), Sources(repository.root, {}).lines, settings)
-    return [placer.report(file, raw) for file, raw in zip(found, read_all(found), strict=True)]
+    reports = [placer.report(file, raw) for file, raw in zip(found, read_all(found), strict=True)]
+    return [
+        replace(
+            report, placements=tuple(_with_settings(placement, report, settings) for placement in report.placements)
+        )
+        for report in reports
+    ]
+
+
+def _with_settings(placement: Placement, report: Report, settings: Settings) -> Placement:
+    """A path that has its file may still be missing from a verdict."""
+    selected = settings.flag_rule(report.flag).paths if report.flag else None
+    if placement.path and selected and not selected(placement.path):
+        return placement._replace(reason=f"{placement.reason}; outside the paths of the flag {report.flag}")
+    if placement.path and settings.ignore and settings.ignore(placement.path):
+        return placement._replace(reason=f"{placement.reason}; the ignore setting keeps it out of a verdict")
+    return placement

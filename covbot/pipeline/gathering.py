@@ -24,7 +24,9 @@ def expand(pattern: str, cwd: Path, repository: Repository | None) -> list[Found
         names = [pattern]
     else:
         matches = glob.glob(pattern, root_dir=cwd, recursive=True, include_hidden=True)  # noqa: PTH207
-        names = sorted(name for name in matches if (cwd / name).is_file() and "node_modules" not in Path(name).parts)
+        # Installed packages ship their own reports.
+        unwanted = {"node_modules", "site-packages"}.difference(Path(pattern).parts)
+        names = sorted(name for name in matches if (cwd / name).is_file() and unwanted.isdisjoint(Path(name).parts))
     return [Found(cwd / name, (repository.relative(cwd / name) if repository else None) or name) for name in names]
 
 
@@ -53,7 +55,7 @@ def gather(settings: Settings, cwd: Path, repository: Repository) -> tuple[list[
     named = {(cwd / pattern).resolve() for pattern in settings.reports}
     # A glob that also catches the base's report would lend the head its hits.
     found = _once([report for report in found if report.flag or report.file.resolve() not in base - named])
-    count = len({report.file for report in found})
+    count = len({report.file.resolve() for report in found})
     if count < settings.expect_reports:
         message = f"Found {counted(count, 'report')}, and --expect-reports is {settings.expect_reports}."
         raise ReportError(f"{message} Check that every test job finished and uploaded its report.", "missing-reports")

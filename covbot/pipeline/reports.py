@@ -1,10 +1,11 @@
 """From report files to coverage of the repository's files."""
 
-from collections import defaultdict
+import os
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from covbot.analysis.paths.evidence import Evidence
+from covbot.analysis.paths.evidence import Disk, Evidence
 from covbot.analysis.paths.index import FileIndex, normalise
 from covbot.analysis.paths.resolve import place
 from covbot.errors import ReportError
@@ -38,11 +39,13 @@ class Placer:
         self, root: Path, files: Iterable[str], lines: Callable[[str], Sequence[str]], settings: Settings
     ) -> None:
         self._root, self._lines, self._settings = root, lines, settings
-        self._evidence = Evidence(FileIndex(files), lines)
+        self._evidence = Evidence(FileIndex(files), lines, _disk(root))
         self._coveragepy = CoveragePy(root)
 
     def report(self, found: Found, raw: RawReport) -> Report:
-        lies_at = "" if Path(found.name).is_absolute() or found.name.startswith("..") else found.name
+        lies_at = Path(found.name).as_posix()
+        if Path(found.name).is_absolute() or lies_at.startswith("../"):
+            lies_at = "/".join(["..", *found.file.parts[-2:]])  # its name is still evidence
         placements = place(raw, lies_at, str(self._root), self._settings.path_map, self._evidence)
         selected = self._settings.flag_rule(found.flag).paths if found.flag else None
         files: defaultdict[str, list[RawFile]] = defaultdict(list)
@@ -82,26 +85,40 @@ class Placer:
         return coverage.with_partials_as_hits() if coverage and format in self._settings.partials_hit_in else coverage
 
 
+def _disk(root: Path) -> Disk:
+    def real_file(path: str) -> str | None:
+        if not os.path.isfile(root / path):  # noqa: PTH113 (pathlib raises for a name that is too long)
+            return None
+        real = (root / path).resolve()
+        return real.relative_to(root).as_posix() if real.is_relative_to(root) else path
+
+    return Disk(lambda path: os.path.isdir(root / path), real_file)  # noqa: PTH112
+
+
 def as_written(found: Found, raw: RawReport, cwd: Path, lines: Callable[[str], Sequence[str]]) -> Report:
     """Outside a repository there is nothing to place paths in."""
+    coveragepy = CoveragePy(cwd)
+
+    def finished(path: str, file: RawFile) -> FileCoverage:
+        if not file.trace:
+            return file.coverage
+        if not (cwd / path).is_file():
+            cause = "is not here"
+        elif done := coveragepy.reanalyse(Path(path).name, file.trace, "\n".join(lines(path)) + "\n"):
+            return done
+        else:
+            cause = "does not parse"
+        advice = "Run covbot inspect in the project's checkout, or write the report with coverage xml."
+        raise ReportError(f"{found.name} holds only what ran, and the source of {path} {cause}. {advice}")
+
     coverage: dict[str, FileCoverage] = {}
     notices = list(raw.notices)
+    seen: Counter[str] = Counter()
     for file in raw.files:
-        name = path = normalise(file.path)
-        if path in coverage:
-            message = f"{found.name} lists {path} more than once, under different source roots. They are kept apart."
+        path = normalise(file.path)
+        seen[path] += 1
+        coverage[path if seen[path] == 1 else f"{path} ({seen[path]})"] = finished(path, file)
+        if seen[path] == 2:
+            message = f"{found.name} lists {path} more than once. These may be different files, so they are kept apart."
             notices.append(Notice("ambiguous-path", message, path))
-            name = f"{path} ({len(coverage) + 1})"
-        done: FileCoverage | None = file.coverage
-        if file.trace:
-            source = lines(path)
-            done = (
-                CoveragePy(cwd).reanalyse(Path(path).name, file.trace, "\n".join(source) + "\n")
-                if (cwd / path).is_file()
-                else None
-            )
-        if done is None:
-            advice = "Run covbot inspect in the project's checkout, or write the report with coverage xml."
-            raise ReportError(f"{found.name} holds only what ran, and the source of {path} is not here. {advice}")
-        coverage[name] = done
     return Report(found.name, raw.format, found.flag, coverage, (), tuple(notices))

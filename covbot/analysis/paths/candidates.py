@@ -1,21 +1,17 @@
 """The files that one path of a report could mean."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from covbot.analysis.paths.evidence import Evidence
 from covbot.analysis.paths.index import FileIndex, ancestors, join, tails, under
+from covbot.analysis.paths.strangers import DEPENDENCY, INSTALLED, objection, on_disk, why_unlisted
 from covbot.model.kinds import folder, language
 
 # With more namesakes than this, only those that some evidence points to are looked at.
 CROWD = 16
+_OTHER_GO_MODULE = "it is in no Go module of this repository"
 _JVM = frozenset({"java", "kotlin", "scala", "groovy"})
-_INSTALLED = re.compile(r"(.*(?:^|/)(?:site|dist)-packages)/(.+)")
-_THIRD_PARTY = re.compile(
-    r"(?:^|/)(?:node_modules|vendor|third[_-]party|_deps|\.cargo|\.rustup|pkg/mod|gems|lib/python[\d.]+)(?:/|$)"
-    r"|^/usr/(?:local/)?include(?:/|$)|^/rustc/"
-)
 
 
 class Shift(NamedTuple):
@@ -23,6 +19,14 @@ class Shift(NamedTuple):
 
     drop: str
     add: str
+
+    @property
+    def meaning(self) -> str:
+        return (
+            f"{self.drop} stands for {self.add or 'the root'}"
+            if self.drop
+            else f"paths start at {self.add or 'the root'}"
+        )
 
 
 class Candidate(NamedTuple):
@@ -33,55 +37,84 @@ class Candidate(NamedTuple):
     shared: int = 0  # how many names the two paths end in alike
 
 
+class Finding(NamedTuple):
+    candidates: list[Candidate]
+    why_none: str = ""
+
+
 def is_jvm(path: str) -> bool:
     return language(path) in _JVM
 
 
-def is_third_party(path: str) -> bool:
-    return bool(_THIRD_PARTY.search(path) or _INSTALLED.match(path))
-
-
-def by_rule(written: str, full: str, root: str, evidence: Evidence) -> list[Candidate] | None:
-    """The answer, even if empty, where the path's own form settles what it may mean."""
+def by_rule(written: str, full: str, root: str, homes: Sequence[str], evidence: Evidence) -> Finding | None:
+    """The answer, even if empty, where the path's own form or the work tree settles what it may mean."""
     index = evidence.index
     inside = under(full, root)
     if inside in index.files:
-        return [Candidate(inside, Shift(root, ""), "inside the repository")]
-    if installed := _INSTALLED.match(full):
-        return list(_installed(installed[1], installed[2], index))
-    if language(written) == "go" and not written.startswith(("/", "_/")):
-        for module in ancestors(folder(written)):
-            if module in evidence.go_modules:
-                places = [(home, join(home, written[len(module) + 1 :])) for home in evidence.go_modules[module]]
-                rule = f"in the Go module {module}"
-                return [Candidate(path, Shift(module, home), rule) for home, path in places if path in index.files]
-        if evidence.go_modules and "." in folder(written).partition("/")[0].strip(".") and written not in index.files:
-            return []
+        return Finding([Candidate(inside, Shift(root, ""), "inside the repository")])
+    if installed := INSTALLED.match(full):
+        why = f"{DEPENDENCY}: no package of the repository has {installed[2]}"
+        return Finding(list(_installed(installed[1], installed[2], index)), why)
+    if language(written) == "go" and not written.startswith(("/", "_/")) and (found := _in_go(written, evidence)):
+        return found
+    if unlisted := on_disk(inside or full, () if inside else homes, evidence):
+        linked = [Candidate(unlisted, Shift("", ""), "through a symbolic link")] if unlisted in index.files else []
+        return Finding(linked, why_unlisted(unlisted, evidence))
     if inside is not None and not is_jvm(written):
-        return []
+        return Finding([], why_unlisted(inside, evidence))
     return None
 
 
-def by_likeness(written: str, full: str, homes: Sequence[str], evidence: Evidence) -> list[Candidate]:
-    """`homes` are the folders that the report lies in."""
+def _in_go(written: str, evidence: Evidence) -> Finding | None:
+    files, modules = evidence.index.files, evidence.go_modules
+    for module in ancestors(folder(written)):
+        if module in modules:
+            places = [(home, join(home, written[len(module) + 1 :])) for home in modules[module]]
+            rule = f"in the Go module {module}"
+            found = [Candidate(path, Shift(module, home), rule) for home, path in places if path in files]
+            return Finding(found, why_unlisted(places[0][1], evidence))
+    if modules and "." in folder(written).partition("/")[0].strip(".") and written not in files:
+        return Finding([], _OTHER_GO_MODULE)
+    return None
+
+
+def by_likeness(written: str, full: str, near: Sequence[str], evidence: Evidence) -> Finding:
+    """`near` are the folders that the report lies in or is named after."""
     index = evidence.index
-    paths: Iterable[str] = index.named(full.rpartition("/")[2])
-    if len(index.named(full.rpartition("/")[2])) > CROWD:
-        near = (join(home, tail) for home in ("", *homes) for tail in tails(full))
-        paths = dict.fromkeys([*(path for path in near if path in index.files), *_likest(full, index)[:CROWD]])
+    name = full.rpartition("/")[2]
+    paths: Iterable[str] = index.named(name)
+    if not paths:
+        return Finding([], objection(full, folder(full), evidence) or f"no file in the repository is named {name}")
+    if len(index.named(name)) > CROWD:
+        places = (join(home, tail) for home in ("", *near) for tail in tails(full))
+        paths = dict.fromkeys([*(path for path in places if path in index.files), *likest(full, index)[:CROWD]])
     found = [likeness(written, full, path) for path in paths]
-    found = [candidate for candidate in found if not _THIRD_PARTY.search(candidate.shift.drop)]
+    likest_of_all = max(found, key=lambda candidate: candidate.shared)
+    if why := objection(full, likest_of_all.shift.drop, evidence):
+        return Finding([], why)
+    found = [candidate for candidate in found if not objection(full, candidate.shift.drop, evidence)]
     if is_jvm(written) and not written.startswith(("/", "../")):
-        return _in_package(written, found, evidence)
-    return found
+        package = folder(written).replace("/", ".")
+        why = f"every {name} declares a package" if not package else f"no {name} declares the package {package}"
+        return Finding(_in_package(written, found, evidence), why)
+    if (
+        language(written) == "go"
+        and evidence.go_modules
+        and written == full
+        and not full.startswith(("/", "../", "_/"))
+    ):
+        # The standard library's import paths look like relative ones.
+        homes = {"", *(home for places in evidence.go_modules.values() for home in places)}
+        return Finding([c for c in found if c.shift.drop or c.shift.add in homes], _OTHER_GO_MODULE)
+    return Finding(found)
 
 
 def is_crowded(full: str, index: FileIndex) -> bool:
     """Whether `by_likeness` had to leave out files that are as like the path as those that it gave."""
-    return len(_likest(full, index)) > CROWD
+    return len(likest(full, index)) > CROWD
 
 
-def _likest(full: str, index: FileIndex) -> list[str]:
+def likest(full: str, index: FileIndex) -> list[str]:
     return next((paths for tail in tails(full) if (paths := index.ending_in(tail))), [])
 
 

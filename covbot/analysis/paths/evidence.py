@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
-from covbot.analysis.paths.index import FileIndex
+from covbot.analysis.paths.index import FileIndex, ancestors, tails
 from covbot.analysis.source.edits import outline
 from covbot.analysis.source.outline import BLANK
 from covbot.model.coverage import FileCoverage
@@ -17,11 +18,34 @@ _GO_MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.M)
 _PACKAGE = re.compile(r"^\s*package\s+([\w.`]+)\s*(?:[;{]|/[/*]|$)", re.M)
 
 
+class Disk(NamedTuple):
+    """The work tree, with what git does not list. Paths are from the root."""
+
+    is_folder: Callable[[str], bool] = lambda _: False
+    real_file: Callable[[str], str | None] = lambda _: None  # with links followed; None if there is no such file
+
+
 class Evidence:
-    def __init__(self, index: FileIndex, lines: Callable[[str], Sequence[str]]) -> None:
+    def __init__(self, index: FileIndex, lines: Callable[[str], Sequence[str]], disk: Disk | None = None) -> None:
         self.index = index
+        self.disk = disk or Disk()
+        self.is_folder = cache(self.disk.is_folder)
+        self.submodule_in = cache(self._submodule_in)
         self._lines = lines
         self._packages: dict[str, dict[str, list[str]]] = {}
+
+    def is_submodule(self, path: str) -> bool:
+        """git lists a submodule as it does a file."""
+        return path in self.index.files and self.is_folder(path)
+
+    def _submodule_in(self, foreign: str) -> str | None:
+        """A submodule that a folder of another machine lies in. One name on its way may be a coincidence."""
+        for place in ancestors(foreign):
+            for tail in tails(place):
+                is_telling = "/" in tail or tail == place or (place == foreign != f"/{tail}")
+                if is_telling and self.is_submodule(tail):
+                    return tail
+        return None
 
     @cached_property
     def go_modules(self) -> dict[str, list[str]]:

@@ -4,7 +4,7 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
@@ -56,6 +56,9 @@ class FileIndex:
     def holds(self, folder: str) -> bool:
         return folder in self._folders
 
+    def folders_named(self, name: str) -> list[str]:
+        return self._folders_by_name.get(name, [])
+
     def ending_in(self, tail: str) -> list[str]:
         name = tail.rpartition("/")[2]
         if name not in self._tails:
@@ -69,23 +72,34 @@ class FileIndex:
         """macOS decomposes accents, and Windows tools change the case of letters."""
         if path.isascii() and not any_case:
             return path
-        parts = []
+        parts, in_doubt = [], False
         for part in path.split("/"):
             spellings = self._spellings.get(_fold(part), set())
             fitting = [known for known in spellings if any_case or _composed(known) == _composed(part)]
             parts.append(fitting[0] if len(fitting) == 1 else part)
-        return "/".join(parts)
+            in_doubt |= len(fitting) > 1
+        path = "/".join(parts)
+        if in_doubt and any_case and path.startswith("/"):
+            found = next(filter(None, (self._by_folded.get(_fold(tail)) for tail in tails(path))), [])
+            if len(found) == 1 and "/" in found[0]:
+                return "/".join([*parts[: -found[0].count("/") - 1], found[0]])
+        return path
 
     @cached_property
     def _folders(self) -> set[str]:
         return {outer for inner in {posixpath.dirname(path) for path in self.files} for outer in ancestors(inner)}
 
     @cached_property
+    def _folders_by_name(self) -> dict[str, list[str]]:
+        return _grouped(self._folders, posixpath.basename)
+
+    @cached_property
+    def _by_folded(self) -> dict[str, list[str]]:
+        return _grouped(self.files, _fold)
+
+    @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in sorted(self.files):
-            found[path.rpartition("/")[2]].append(path)
-        return found
+        return _grouped(self.files, lambda path: path.rpartition("/")[2])
 
     @cached_property
     def _spellings(self) -> dict[str, set[str]]:
@@ -93,6 +107,13 @@ class FileIndex:
         for part in {part for path in self.files for part in path.split("/")}:
             found[_fold(part)].add(part)
         return found
+
+
+def _grouped(paths: Iterable[str], key: Callable[[str], str]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for path in sorted(paths):
+        found[key(path)].append(path)
+    return found
 
 
 def _composed(text: str) -> str:

@@ -1,19 +1,18 @@
 """Placing each path of one report. A file never gets another file's data: what is in doubt is left out."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
-from covbot.analysis.paths import candidates as finder
-from covbot.analysis.paths.candidates import Candidate, Shift
+from covbot.analysis.paths.candidates import CROWD, Candidate, Shift
 from covbot.analysis.paths.choice import Entry, narrow
 from covbot.analysis.paths.evidence import IMPOSSIBLE, Evidence
 from covbot.analysis.paths.index import FileIndex, ancestors, join, normalise, under
+from covbot.analysis.paths.names import report_names
+from covbot.analysis.paths.search import common_start, find_candidates
 from covbot.model.kinds import folder
 from covbot.model.notice import Notice, counted, some
 from covbot.model.report import Placement, RawFile, RawReport
 from covbot.model.settings import Rewrite
-
-_COMMONEST_SHIFTS = 8
 
 
 def place(
@@ -27,11 +26,14 @@ def place(
     open_entries = _apply_rewrites(entries, rewrites, root, index)
 
     homes = [home for home in ancestors(folder(report_path)) if index.holds(home)]
-    if not homes and all(len(entry.fulls) == 1 and entry.fulls[0] in index.files for entry in open_entries):
+    folders = map(index.folders_named, sorted(report_names(report_path)))
+    named = [place for places in folders if len(places) <= CROWD for place in places]
+    if start := common_start(open_entries, homes, named, evidence):
         for entry in open_entries:
-            entry.candidates = [Candidate(entry.fulls[0], Shift("", ""))]
+            entry.candidates = [Candidate(join(start.folder, entry.fulls[0]), Shift("", start.folder))]
+            entry.evidence = start.evidence
     else:
-        _find_candidates(open_entries, root, homes, evidence)
+        find_candidates(open_entries, root, homes, named, evidence)
         narrow(open_entries, report_path, evidence)
     _settle_by_lines(entries, evidence)
     return [_placement(entry) for entry in entries]
@@ -80,8 +82,9 @@ def _apply_rewrites(entries: Sequence[Entry], rewrites: Sequence[Rewrite], root:
             forms = [*entry.fulls, entry.written, entry.file.path.replace("\\", "/")]
             results = [normalise(result) for form in forms if (result := rewrite(form)) is not None]
             if results:
-                paths = (under(result, root) or result for result in results)
+                paths = [under(result, root) or result for result in results]
                 fitted[id(entry)] = [path for path in dict.fromkeys(paths) if path in index.files]
+                entry.why_none = f"the path map makes it {paths[0]}, which is no file of the repository"
         if any(fitted.values()):
             for entry in open_entries:
                 if id(entry) in fitted:
@@ -90,30 +93,6 @@ def _apply_rewrites(entries: Sequence[Entry], rewrites: Sequence[Rewrite], root:
             last_word = rewrite("\0") is None
             open_entries = [e for e in open_entries if not e.candidates and not (last_word and id(e) in fitted)]
     return open_entries
-
-
-def _find_candidates(entries: Sequence[Entry], root: str, homes: Sequence[str], evidence: Evidence) -> None:
-    index = evidence.index
-    by_likeness: list[tuple[Entry, str]] = []
-    for entry in entries:
-        for full in entry.fulls:
-            found = finder.by_rule(entry.written, full, root, evidence)
-            if found is None:
-                found = finder.by_likeness(entry.written, full, homes, evidence)
-                if len(index.named(full.rpartition("/")[2])) > finder.CROWD:
-                    entry.crowded |= finder.is_crowded(full, index)
-                    by_likeness.append((entry, full))
-            entry.candidates += found
-        if not entry.candidates and entry.written in index.files and all(under(full, root) for full in entry.fulls):
-            entry.candidates = [Candidate(entry.written, Shift("", ""))]  # some tools ignore their own source root
-    votes = Counter(shift for entry in entries if not entry.crowded for shift in {c.shift for c in entry.candidates})
-    commonest = [shift for shift, _ in votes.most_common(_COMMONEST_SHIFTS)]
-    for entry, full in by_likeness:
-        known = {candidate.path for candidate in entry.candidates}
-        for drop, add in commonest:
-            rest = under(full, drop)
-            if rest and join(add, rest) in index.files and join(add, rest) not in known:
-                entry.candidates.append(finder.likeness(entry.written, full, join(add, rest)))
 
 
 def _settle_by_lines(entries: Sequence[Entry], evidence: Evidence) -> None:
@@ -155,9 +134,7 @@ def _clear_match(
 def _placement(entry: Entry) -> Placement:
     written, paths = entry.file.path, tuple(dict.fromkeys(candidate.path for candidate in entry.candidates))
     if not paths:
-        theirs = finder.is_third_party(entry.fulls[0])
-        reason = "it belongs to a dependency" if theirs else "no file that git tracks, or would add, is at that path"
-        return Placement(written, None, reason)
+        return Placement(written, None, entry.why_none)
     if len(paths) > 1 or entry.crowded:
         return Placement(written, None, "nothing tells which of several files it is", paths)
     candidate = entry.candidates[0]
@@ -165,7 +142,7 @@ def _placement(entry: Entry) -> Placement:
     if candidate.rule:
         reason = candidate.rule
     elif drop:
-        reason = f"{drop} stands for {add or 'the root'}"
+        reason = candidate.shift.meaning
     else:
         reason = f"relative to {add}" if add else "the exact path"
     return Placement(written, candidate.path, f"{reason}; chosen by {entry.evidence}" if entry.evidence else reason)
