@@ -25,13 +25,13 @@ def count_lines(lines: Iterable[int], coverage: FileCoverage) -> Iterator[Counte
 
 
 def python_row(unit: Unit, coverage: FileCoverage) -> int | None:
-    return next((line for line in (*unit.lines, unit.anchor) if coverage.at(line)), None)
+    return next(filter(coverage.at, (*unit.lines, unit.anchor)), None)
 
 
 def count_python(units: Iterable[Unit], added: Set[int], coverage: FileCoverage) -> Iterator[Counted]:
     for unit in units:
         if row := python_row(unit, coverage):
-            yield Counted(row, coverage.at(row), max([row, *(line for line in unit.lines if line in added)]), unit.last)
+            yield Counted(row, coverage.at(row), max([row, *filter(added.__contains__, unit.lines)]), unit.last)
 
 
 def count_tokens(

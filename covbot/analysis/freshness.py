@@ -19,7 +19,7 @@ def proofs_of_staleness(reports: Sequence[Report], patches: Sequence[FilePatch],
         listing = [report for report in reports if patch.path in report.coverage]
         lines = tree.lines(patch.path) if listing else ()
         is_python = language(patch.path) == "python"
-        blanks = [number for number, line in enumerate(lines, 1) if number > 1 and is_blank(line)] if is_python else []
+        blanks = _blank_lines(lines) if is_python else []
         for report in listing:
             coverage = report.coverage[patch.path]
             proof = None
@@ -51,6 +51,10 @@ def doubts(reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Cover
                     "and no exclusion that covbot can see explains it. They are not counted."
                 )
                 yield Notice("unlisted-statements", message, patch.path)
+
+
+def _blank_lines(lines: Sequence[str]) -> list[int]:
+    return [number for number, line in enumerate(map(str.lstrip, lines[1:]), 2) if not line or line[0] == "#"]
 
 
 def _changed(patches: Sequence[FilePatch]) -> Iterator[FilePatch]:

@@ -161,6 +161,7 @@ def _by_line(rows: Iterable[Counted]) -> dict[int, Counted]:
     """Each statement once."""
     found: dict[int, Counted] = {}
     for row in sorted(rows):
-        known = found.get(row.line, row)
-        found[row.line] = known._replace(changed_to=max(known.changed_to, row.changed_to), end=max(known.end, row.end))
+        if known := found.get(row.line):
+            row = known._replace(changed_to=max(known.changed_to, row.changed_to), end=max(known.end, row.end))
+        found[row.line] = row
     return found

@@ -96,7 +96,19 @@ def essence(edit):
         return units(found.unpaired), units(found.stray), units(found.units), neighbours
 
     pairs = [(old.first, new.first) for old, new in edit.reformatted]
-    return side(edit.old), side(edit.new), pairs, edit.functions, edit.declarations_only
+    added = [edit.new.units[position].first for position in edit.new.unpaired]
+    around = {(line, name) for name, start, end in edit.functions for line in added if start <= line <= end}
+    return side(edit.old), side(edit.new), pairs, around, edit.declarations_only
+
+
+AWKWARD = [
+    '"""Doc\nat the margin."""',
+    "z = '''\ndef fake(a):\n    b = 1\n    c = 2\n    d = 3\n'''",
+    "z = [\n1,\n]",
+    "z = 1 + \\\n2",
+    "z = 'a\\\nb'  # it's \"\"\"",
+    "pass\n# at the margin",
+]
 
 
 def test_the_quick_path_agrees_with_the_plain_one(tmp_path):
@@ -104,6 +116,10 @@ def test_the_quick_path_agrees_with_the_plain_one(tmp_path):
     for seed in range(400):
         random = Random(seed)
         old = printed(random_functions(random, 6), random.choice([Layout(), Layout(width=40)]))[0]
+        for _ in range(random.randrange(3)):
+            at = random.choice([n for n, line in enumerate(old) if line.startswith("    ") and " = " in line])
+            indent = old[at].removesuffix(old[at].lstrip())
+            old[at:at] = (indent + random.choice(AWKWARD)).split("\n")
         if random.random() < 0.3:
             old = ["class Holder:", *(f"    {line}" if line else "" for line in old)]
         new = list(old)

@@ -1,12 +1,13 @@
 """Which statements of one file a diff really adds and removes, formatting aside."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from covbot.analysis.source.alignment import Pairs, align
+from covbot.analysis.source.hollow import hollowed, long_bodies
 from covbot.analysis.source.outline import Outline, Unit
-from covbot.analysis.source.python import python_outline, without_bodies
+from covbot.analysis.source.python import python_outline
 from covbot.model.coverage import Function
 from covbot.model.diff import FileDiff
 from covbot.model.kinds import language
@@ -69,29 +70,29 @@ def plain_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
 
 
 def quick_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
-    """What `plain_edit` gives, without a look into the Python functions that no hunk touches; none if that won't do."""
+    """What `plain_edit` gives, without parsing the Python bodies that no hunk touches; none if that won't do."""
     origins = _origins(diff, len(lines))
-    new = python_outline(lines, lambda first, last: _old_place((first, last), origins) is not None)
-    if new is None:
-        return None
-    bodies = [(origins[first], origins[last]) for first, last in new.skipped.values()]
-    old = python_outline(without_bodies(diff.old_lines(lines), bodies))
-    if old is None:
+    bodies = [body for body in long_bodies(lines) if _old_place((body.first - 1, body.last), origins)]
+    old_bodies = [body._replace(first=origins[body.first], last=origins[body.last]) for body in bodies]
+    new = python_outline(hollowed(lines, bodies)) if bodies else None
+    old = python_outline(hollowed(diff.old_lines(lines), old_bodies)) if new else None
+    if not old or not new:
         return None
     untouched = _untouched(old, new, origins)
-    # Those lines may have been inside a string before, or inside a function that is gone.
-    skipped = {i: new.skipped[j] for i, j in untouched if j in new.skipped}
+    # On both sides, each must be the body of a function that is still there, and not text in a string.
+    headers = {(old.documented.get(origins[body.first], -1), new.documented.get(body.first, -1)) for body in bodies}
     pairs = _between_untouched(old, new, untouched)
-    if len(skipped) < len(new.skipped) or _may_pair_better(old, new, pairs):
+    if not headers.issubset(untouched) or _may_pair_better(old, new, pairs):
         return None
-    edit = _edit(replace(old, skipped=skipped), new, untouched, pairs)
-    return edit if skipped.keys().isdisjoint(edit.old.units) else None
+    edit = _edit(old, replace(new, declarations_only=False), untouched, pairs, headers)
+    return None if any(i in edit.old.units or j in edit.new.units for i, j in headers) else edit
 
 
-def _edit(old: Outline, new: Outline, untouched: Pairs, pairs: Pairs) -> Edit:
+def _edit(old: Outline, new: Outline, untouched: Pairs, pairs: Pairs, hollow: Collection[tuple[int, int]] = ()) -> Edit:
     reformatted = [(old.unit(i), new.unit(j)) for i, j in sorted(set(pairs).difference(untouched))]
-    sides = _side(old, dict(pairs)), _side(new, {j: i for i, j in pairs})
-    return Edit(*sides, reformatted, new.mask, new.functions, new.declarations_only)
+    before = _side(old, dict(pairs), {i for i, _ in hollow})
+    after = _side(new, {j: i for i, j in pairs}, {j for _, j in hollow})
+    return Edit(before, after, reformatted, new.mask, new.functions, new.declarations_only)
 
 
 def _origins(diff: FileDiff, length: int) -> list[int]:
@@ -153,12 +154,13 @@ def _identity(unit: Unit) -> tuple[str, int, str]:
     return unit.key, unit.depth, unit.arm
 
 
-def _side(version: Outline, partners: Mapping[int, int]) -> Side:
+def _side(version: Outline, partners: Mapping[int, int], hollow: Set[int]) -> Side:
+    """`hollow` are the headers that stand for a whole function."""
     unpaired = [position for position in range(len(version.places)) if position not in partners]
     stray: list[int] = []
     for before, after in pairwise(unpaired):
         between = range(before + 1, after)
-        is_short = 0 < len(between) <= 4 * _STRAY_LINES and version.skipped.keys().isdisjoint(between)
+        is_short = 0 < len(between) <= 4 * _STRAY_LINES and hollow.isdisjoint(between)
         if is_short and sum(bool(version.unit(i).solid) for i in between) <= _STRAY_LINES:
             stray += between
     wanted = {*unpaired, *stray, *(inner for position in unpaired for inner in version.unit(position).extent)}

@@ -38,5 +38,5 @@ class Outline:
     declarations_only: bool
     # Whether the same lines always hold the same statement, which is not so where only tokens are known.
     exact: bool
-    # The functions whose bodies were passed over: the first and last line of each, by the position of its header.
-    skipped: Mapping[int, tuple[int, int]] = field(default_factory=dict)
+    # For each function that starts with a docstring, the position of its header, by the docstring's line.
+    documented: Mapping[int, int] = field(default_factory=dict)

@@ -3,13 +3,15 @@
 import ast
 import functools
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from covbot.analysis.source.outline import CODE, PROSE, Outline, Unit
 from covbot.model.coverage import Function
 
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
+_NAMED = (*_FUNCTIONS, ast.ClassDef)
 _IMPORTS = ast.Import, ast.ImportFrom
 _HAS_BLOCKS = ast.stmt, ast.ExceptHandler, ast.match_case
 _BLOCKS = "body", "handlers", "orelse", "finalbody", "cases", "decorator_list"
@@ -24,32 +26,23 @@ class _Entry(NamedTuple):
     arm: str
 
 
-def python_outline(lines: Sequence[str], skip: Callable[[int, int], bool] | None = None) -> Outline | None:
-    """None if the file does not parse. `skip` picks, by their first and last lines, functions to pass over."""
+def python_outline(lines: Sequence[str]) -> Outline | None:
+    """None if the file does not parse."""
     text = "\n".join(lines) + "\n"
     if "\r" in text:  # Python ends a line there and git does not
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text)
-        walk = _Walk(lines, skip)
+        walk = _Walk(lines)
         walk.block(tree.body, 0, "body", "")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     declarations_only = all(map(_is_declaration, tree.body))
     unit = functools.cache(walk.unit)
     return Outline(
-        walk.places, walk.levels, unit, walk.mask(), tuple(walk.functions), declarations_only, True, walk.skipped
+        walk.places, walk.levels, unit, walk.mask(), tuple(walk.functions), declarations_only, True, walk.documented
     )
-
-
-def without_bodies(lines: Sequence[str], bodies: Iterable[tuple[int, int]]) -> list[str]:
-    """The same lines, with a docstring in place of each of these function bodies."""
-    hollow = list(lines)
-    for first, last in bodies:
-        opening = next(line for line in lines[first - 1 : last] if not is_blank(line))
-        hollow[first - 1 : last] = [opening.removesuffix(opening.lstrip()) + "''", *[""] * (last - first)]
-    return hollow
 
 
 def is_blank(line: str) -> bool:
@@ -58,10 +51,9 @@ def is_blank(line: str) -> bool:
 
 
 class _Walk:
-    def __init__(self, lines: Sequence[str], skip: Callable[[int, int], bool] | None) -> None:
+    def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
-        self.skip = skip
-        self.skipped: dict[int, tuple[int, int]] = {}
+        self.documented: dict[int, int] = {}
         self.places: list[tuple[int, int]] = []
         self.levels: list[int] = []
         self.folded = 0  # blocks of `else:` around this point that the tree shows as `elif`
@@ -81,8 +73,11 @@ class _Walk:
 
     def unit(self, position: int) -> Unit:
         (first, last), (node, word, depth, arm) = self.places[position], self.entries[position]
-        lines = tuple(number for number in range(first, last + 1) if not is_blank(self.lines[number - 1]))
-        solid = tuple(number for number in lines if self.lines[number - 1].partition("#")[0].strip("()[]{},: \t"))
+        lines: tuple[int, ...] = (first,)
+        solid = lines
+        if last > first:
+            lines = tuple(number for number in range(first, last + 1) if not is_blank(self.lines[number - 1]))
+            solid = tuple(number for number in lines if self.lines[number - 1].partition("#")[0].strip("()[]{},: \t"))
         # coverage.py lists all the statements of a logical line on its first.
         start = position
         while start and self.places[start - 1][1] >= self.places[start][0]:
@@ -91,7 +86,7 @@ class _Walk:
             position,
             first,
             last,
-            word + _shape(node),
+            f"{word} {_shape(node)}",
             lines,
             () if isinstance(node, _IMPORTS) else solid,
             depth,
@@ -107,8 +102,6 @@ class _Walk:
         mask = bytearray(len(self.lines) + 1)
         for first, last in self.docstrings:
             mask[first : last + 1] = bytes([PROSE]) * (last + 1 - first)
-        for first, last in self.skipped.values():
-            mask[first : last + 1] = bytes([CODE]) * (last + 1 - first)
         for first, last in self.places:
             mask[first] = CODE
             for number in range(first + 1, last + 1):
@@ -125,12 +118,15 @@ class _Walk:
         for decorator in getattr(node, "decorator_list", ()):
             self._add(self._above(decorator.lineno, "@"), decorator.end_lineno, _Entry(decorator, "@", depth, arm))
         header = len(self.places)
-        children = node.cases if isinstance(node, ast.Match) else node.body
+        children: Sequence[Any] = node.cases if isinstance(node, ast.Match) else node.body
         self._add(self._own_line(node), self._header_end(children[0]), _Entry(node, "", depth, arm))
-        if isinstance(node, _FUNCTIONS):
-            self._function(node, range(start, header + 1), depth, scope)
+        self.block(children, depth + 1, "body", f"{scope}{node.name}." if type(node) in _NAMED else scope)
+        if type(node) in _FUNCTIONS:
+            self.extents[header] = range(start, len(self.places))
+            self.functions.append(Function(scope + node.name, self.places[start][0], node.end_lineno))
+            if _is_docstring(children[0]):
+                self.documented[children[0].lineno] = header
             return
-        self.block(children, depth + 1, "body", f"{scope}{node.name}." if isinstance(node, ast.ClassDef) else scope)
         self.block(getattr(node, "handlers", ()), depth, arm, scope)
         folded = self.folded
         while isinstance(node, ast.If) and len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If):
@@ -144,19 +140,6 @@ class _Walk:
                 self._add(line, line, _Entry(None, word, depth, arm))
                 self.block(body, depth + 1, field, scope)
         self.folded = folded
-
-    def _function(self, node: Any, head: range, depth: int, scope: str) -> None:
-        """`head` holds the decorators and the header."""
-        first, body_start, skip = self.places[head[0]][0], self.places[-1][1] + 1, self.skip
-        self.functions.append(Function(scope + node.name, first, node.end_lineno))
-        is_long = sum(type(part) not in _IMPORTS and not _is_docstring(part) for part in node.body[:5]) > 2
-        if skip and is_long and node.body[0].lineno >= body_start and skip(first, node.end_lineno):
-            self.skipped[head[-1]] = body_start, node.end_lineno
-        else:
-            self.skip = None  # a function that may have moved is compared whole
-            self.block(node.body, depth + 1, "body", f"{scope}{node.name}.")
-            self.skip = skip
-        self.extents[head[-1]] = range(head[0], len(self.places))
 
     def _own_line(self, node: Any) -> int:
         return self._above(node.pattern.lineno, "case") if isinstance(node, ast.match_case) else node.lineno
@@ -184,34 +167,35 @@ def _is_docstring(node: Any) -> bool:
 
 
 @functools.cache
-def _fields(kind: Any) -> tuple[str, ...]:
+def _children(kind: Any) -> Callable[[Any], Sequence[Any]]:
     skipped = _NO_MEANING + (_BLOCKS if issubclass(kind, _HAS_BLOCKS) else ())
-    return tuple(name for name in kind._fields if name not in skipped)
+    names = [name for name in kind._fields if name not in skipped]
+    # `attrgetter` gives a tuple only for several names.
+    return attrgetter(*names) if len(names) > 1 else lambda node: [getattr(node, name) for name in names]
 
 
 def _shape(node: ast.AST | None) -> str:
-    """The tree of a statement without its blocks, flattened. Long chains of operators forbid recursion."""
+    """The tree of a statement without its blocks, level by level. Long chains of operators forbid recursion."""
     if type(node) is ast.Delete and len(node.targets) == 1 and type(node.targets[0]) is ast.Tuple:
         node = ast.Delete(node.targets[0].elts)  # formatters add and drop these parentheses
-    parts: list[object] = []
-    pending: list[Any] = [node]
-    while pending:
-        item = pending.pop()
+    parts: list[str] = []
+    items: list[Any] = [node]
+    for item in items:
         kind: Any = type(item)
         if kind is ast.Name:
-            parts.append([item.id])
+            parts.append("$" + item.id)
         elif kind is ast.Constant:
             # Python refuses to print a very long integer in decimal.
-            parts.append((hex(item.value), 0) if type(item.value) is int else (item.value,))
+            parts.append("=" + (hex(item.value) if type(item.value) is int else repr(item.value)))
         elif kind is list:
-            parts.append(len(item))
-            pending += item
+            parts.append(f"[{len(item)}")
+            items += item
         elif isinstance(item, ast.AST):
             parts.append(kind.__name__)
-            pending += [getattr(item, name) for name in _fields(kind)]
+            items += _children(kind)(item)
         else:
-            parts.append(item)
-    return repr(parts)
+            parts.append(f":{item!r}")
+    return "\0".join(parts)
 
 
 def _is_declaration(node: ast.stmt) -> bool:
