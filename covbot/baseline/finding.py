@@ -1,6 +1,6 @@
 """Finding the baseline: the base's snapshot, else that of its nearest ancestor that has one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from covbot.baseline.cache import Cache
 from covbot.baseline.encoding import decode
@@ -25,12 +25,18 @@ def find_baseline(
             try:
                 return _from_remote(remote, base, name, cache), []
             except GitError as error:
-                message = f"The stored snapshots are out of reach, so there is no comparison with the base: {error}."
-                notices.append(Notice("baseline-unavailable", message))
+                notices.append(_unavailable(error))
         baseline = _from_cache(remote, base, cache) if cache else None
     except SnapshotError as error:
         return None, [Notice("bad-snapshot", f"There is no comparison with the base, since its snapshot {error}")]
+    except GitError as error:  # a partial clone lacks the files of the cached snapshot's commit
+        return None, [_unavailable(error)]
     return baseline, [] if baseline else notices
+
+
+def _unavailable(error: GitError) -> Notice:
+    message = f"The stored snapshots are out of reach, so there is no comparison with the base: {error}."
+    return Notice("baseline-unavailable", message)
 
 
 def _from_remote(remote: Remote, base: str, name: str | None, cache: Cache | None) -> Baseline | None:
@@ -48,11 +54,13 @@ def _from_remote(remote: Remote, base: str, name: str | None, cache: Cache | Non
     if snapshot := load(base):
         return Baseline(snapshot)
     stored = {entry.commit for entry in store.entries()}
-    nearest = _nearest(remote.repository.git, base, stored) if stored else None
-    if stored and not nearest and remote.repository.shallow:
+    line = _first_parents(remote.repository.git, base) if stored else []
+    if line and not _nearest(line, stored) and remote.repository.shallow and len(line) <= FURTHEST:
+        # From the checkout's oldest commit, since the remote lacks any that the job made.
         with remote.scratch() as git:
-            remote.run(*FETCH, "--filter=tree:0", f"--depth={FURTHEST + 1}", SCRATCH_REMOTE, base, git=git)
-            nearest = _nearest(git, base, stored)
+            remote.run(*FETCH, "--filter=tree:0", f"--depth={FURTHEST + 1}", SCRATCH_REMOTE, line[-1], git=git)
+            line += _first_parents(git, line[-1])[1:]
+    nearest = _nearest(line, stored)
     if not nearest or not (snapshot := load(nearest[1])):
         return None
     remote.fetch(snapshot.commit)
@@ -60,15 +68,18 @@ def _from_remote(remote: Remote, base: str, name: str | None, cache: Cache | Non
 
 
 def _from_cache(remote: Remote, base: str, cache: Cache) -> Baseline | None:
-    nearest = _nearest(remote.repository.git, base, cache.commits())
+    nearest = _nearest(_first_parents(remote.repository.git, base), cache.commits())
     if not nearest or not (snapshot := _cached(cache, nearest[1], only_fresh=False)):
         return None
     return Baseline(snapshot, nearest[0], changes.between(remote.repository, snapshot.commit, base))
 
 
-def _nearest(git: Git, base: str, stored: Collection[str]) -> tuple[int, str] | None:
-    line = git.text("rev-list", "--first-parent", f"--max-count={FURTHEST + 1}", base).split()
-    return next(((distance, commit) for distance, commit in enumerate(line) if commit in stored), None)
+def _first_parents(git: Git, commit: str) -> list[str]:
+    return git.text("rev-list", "--first-parent", f"--max-count={FURTHEST + 1}", commit, "--").split()
+
+
+def _nearest(line: Sequence[str], stored: Collection[str]) -> tuple[int, str] | None:
+    return next(((distance, commit) for distance, commit in enumerate(line[: FURTHEST + 1]) if commit in stored), None)
 
 
 def _cached(cache: Cache, commit: str, *, only_fresh: bool) -> Snapshot | None:

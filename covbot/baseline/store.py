@@ -18,7 +18,7 @@ _AUTHOR = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "covbot"), ("EMAIL", "covbot@invalid"))
 }
-_PUSH = "push", "--quiet", "--force", "--no-signed", "--no-follow-tags", SCRATCH_REMOTE
+_PUSH = "push", "--quiet", "--no-signed", "--no-follow-tags"
 _DELETIONS_PER_PUSH = 100
 
 
@@ -64,7 +64,8 @@ class Store:
         records = (record.strip().partition(" ") for record in listing.split("\0") if record.strip())
         return sorted(_entry(commit, summary) for commit, _, summary in records)
 
-    def write(self, snapshot: Snapshot, branch: str, default_branch: bool) -> None:
+    def write(self, snapshot: Snapshot, branch: str, default_branch: bool, *, replace: bool = True) -> bool:
+        """Returns whether it was stored. Without `replace`, the remote refuses it if the commit has one."""
         tally = total(file.tally for file in snapshot.coverage.values())
         summary = {"format": FORMAT, "time": snapshot.time, "stored": time.time_ns() // 1_000_000}
         counts = {"hits": tally.hits, "misses": tally.misses, "partials": tally.partials}
@@ -74,7 +75,15 @@ class Store:
             tree = git.text("mktree", stdin=f"100644 blob {blob}\t{_FILE}\n".encode())
             message = f"Coverage of {snapshot.commit}\n\n{about}\n".encode()
             commit = git.with_env(**_AUTHOR).text("commit-tree", "--no-gpg-sign", tree, stdin=message)
-            self._remote.run(*_PUSH, f"{commit}:{self._prefix}{snapshot.commit}", git=git)
+            ref = f"{self._prefix}{snapshot.commit}"
+            force = "--force" if replace else f"--force-with-lease={ref}:"
+            try:
+                self._remote.run(*_PUSH, force, SCRATCH_REMOTE, f"{commit}:{ref}", git=git)
+            except GitError as error:
+                if "stale info" in str(error):
+                    return False
+                raise
+        return True
 
     def prune(self, keep: int, sparing: str | None = None) -> list[Entry]:
         """Deletes all but the newest of the default branch, and as many of the others. Returns what it deleted."""
@@ -84,7 +93,7 @@ class Store:
         for start in range(0, len(surplus), _DELETIONS_PER_PUSH):
             with self._remote.scratch() as git:
                 deletions = [f":{self._prefix}{entry.commit}" for entry in surplus[start : start + _DELETIONS_PER_PUSH]]
-                self._remote.run(*_PUSH, *deletions, git=git)
+                self._remote.run(*_PUSH, SCRATCH_REMOTE, *deletions, git=git)
         return surplus
 
 

@@ -1,6 +1,7 @@
 """`covbot baseline save`, `list` and `prune`."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from covbot.errors import GitError
@@ -31,13 +32,15 @@ def save(host: Host, options: Mapping[str, Any]) -> int:
         raise gathering.not_found(session.settings.reports)
     for notice in analysis.outcome.warnings:
         host.log(f"warning: {visible(notice.message)}")
-    host.print(store_snapshot(session, analysis.snapshot))
+    host.print(store_snapshot(session, analysis.snapshot, analysis.outcome))
     return 0
 
 
 def show(host: Host, options: Mapping[str, Any]) -> int:
     session = open_session(host, options, patient=True)
-    entries, rounding = open_store(session).entries(), session.settings.rounding
+    store, rounding = open_store(session), session.settings.rounding
+    with _explained("list"):
+        entries = store.entries()
     if options.get("format") == "json":
         rows = [{"commit": e.commit, "time": e.time, "branch": e.branch, **plain(e.tally, rounding)} for e in entries]
         host.print(to_json({"schema": SCHEMA, "snapshots": rows}))
@@ -49,5 +52,17 @@ def show(host: Host, options: Mapping[str, Any]) -> int:
 
 def prune(host: Host, options: Mapping[str, Any]) -> int:
     session = open_session(host, options, patient=True)
-    host.print(f"Deleted {counted(len(open_store(session).prune(session.settings.keep_snapshots)), 'snapshot')}.")
+    store = open_store(session)
+    with _explained("prune"):
+        deleted = store.prune(session.settings.keep_snapshots)
+    host.print(f"Deleted {counted(len(deleted), 'snapshot')}.")
     return 0
+
+
+@contextlib.contextmanager
+def _explained(verb: str) -> Iterator[None]:
+    try:
+        yield
+    except GitError as error:
+        advice = "Check that git reaches the remote without a prompt, with the right to do this."
+        raise GitError(f"Could not {verb} the snapshots ({error}). {advice}") from None

@@ -12,12 +12,12 @@ from covbot.github import runner, saved
 from covbot.github.event import Site, read_event, read_site
 from covbot.host import Host
 from covbot.model.naming import artifact_name
-from covbot.model.posting import Failure, Posting, commenting
+from covbot.model.posting import Commenting, Failure, Posting, commenting
 from covbot.model.settings import Settings
 from covbot.model.tally import Rounding
 from covbot.pipeline import views
 from covbot.pipeline.analysis import Analysis, analyse
-from covbot.pipeline.change import find_change
+from covbot.pipeline.change import Change, find_change
 from covbot.pipeline.session import Session, open_session
 from covbot.render.comment import CHECK, SUMMARY, render_failure, render_markdown
 from covbot.render.document import plain
@@ -29,6 +29,7 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     dry_run = options.get("dry-run", False)
     site = None if dry_run else read_site(host.env)
     settings = apply(Settings(), options)  # until the files have been read
+    change = None
     try:
         if not site and not dry_run:
             advice = "Outside GitHub Actions, use covbot check or --dry-run, or set it to OWNER/NAME."
@@ -39,14 +40,16 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
         settings = session.settings
         if site and not host.in_ci and not session.repository.is_clean():
             raise EventError("There are uncommitted changes, which a posted result could not point to. Commit them.")
-        analysis = analyse(session, find_change(session))
+        change = find_change(session)
+        analysis = analyse(session, change)
         posted = views.as_posted(session, analysis)
         comment = views.render_comment(session, posted)
         attachments = views.write_files(session, analysis)
     except Exception as caught:
         error = as_covbot_error(caught)
         error.as_json = settings.format == "json"
-        _publish_failure(host, site, settings, Failure(error.code, host.redact(str(error))[: saved.LONGEST_TEXT]))
+        failure = Failure(error.code, host.redact(str(error))[: saved.LONGEST_TEXT])
+        _publish_failure(host, site, settings, change, failure)
         raise
 
     links = views.links(session)
@@ -69,10 +72,13 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
 def _post(host: Host, site: Site, settings: Settings, posting: Posting, comment: str, summary: str) -> None:
     from covbot.pipeline.delivery import deliver
 
-    delivery = deliver(host, site, posting, comment, summary, as_checks=settings.gates_as == "checks")
-    if posting.outcome and "checks" not in delivery.posted and host.in_actions:
+    event = read_event(host.env)
+    from_fork = event.from_fork and event.name != "pull_request_target"
+    as_checks = settings.gates_as == "checks"
+    delivery = deliver(host, site, posting, comment, summary, as_checks=as_checks, from_fork=from_fork)
+    if posting.outcome and not delivery.annotated and host.in_actions:
         runner.annotate(host, posting.outcome.annotations)
-    if delivery.read_only and posting.pr and host.in_actions:
+    if not delivery.wrote and (delivery.refused or from_fork) and posting.pr and host.in_actions:
         _save_for_relay(host, posting)
 
 
@@ -85,34 +91,33 @@ def _save_for_relay(host: Host, posting: Posting) -> None:
         runner.problem(host, f"Could not save the result for covbot relay: {error.strerror}.")
         return
     runner.set_outputs(host, {"result-file": str(file), "result-artifact": artifact_name("result", posting.name)})
-    host.log(
-        "The token is read-only, as it is for forks. The result is in the job summary, and saved for covbot relay."
-    )
+    host.log("Nothing was posted. The result is in the job summary, and saved for covbot relay.")
 
 
 def _store(session: Session, analysis: Analysis) -> None:
     from covbot.pipeline.storing import store_snapshot
 
+    if not analysis.snapshot:
+        session.host.log("No snapshot is stored.")
+        return
     try:
-        session.host.log(store_snapshot(session, analysis.snapshot) if analysis.snapshot else "No snapshot is stored.")
+        session.host.log(store_snapshot(session, analysis.snapshot, analysis.outcome))
     except CovbotError as error:
         runner.problem(session.host, str(error))
 
 
-def _publish_failure(host: Host, site: Site | None, settings: Settings, failure: Failure) -> None:
+def _publish_failure(
+    host: Host, site: Site | None, settings: Settings, change: Change | None, failure: Failure
+) -> None:
     """An earlier run's green comment must not stand for this commit."""
     text = render_failure(failure)
     runner.add_summary(host, text)
     with contextlib.suppress(EventError):
         event = read_event(host.env)
-        if site and event.head:
-            posting = Posting(
-                event.head,
-                event.pr,
-                settings.name,
-                "none" if settings.comment == "never" else "update",
-                failure=failure,
-            )
+        head = event.head or (change.posted_head if change and change.has_patch else None)
+        if site and head:
+            how: Commenting = "none" if settings.comment == "never" else "update"
+            posting = Posting(head, event.pr or settings.pr, settings.name, how, failure=failure)
             _post(host, site, settings, posting, text, text)
 
 

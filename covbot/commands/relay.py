@@ -7,7 +7,7 @@ from typing import Any
 
 from covbot.errors import CovbotError, EventError, ResultError
 from covbot.github import artifacts, runner
-from covbot.github.client import Api, ApiError
+from covbot.github.client import MISSHAPEN, Api, ApiError
 from covbot.github.event import FinishedRun, Site, read_event, read_site
 from covbot.github.saved import open_result
 from covbot.host import Host
@@ -60,6 +60,9 @@ def _collect(host: Host, site: Site, finished: FinishedRun) -> tuple[list[Postin
                     postings.append(posting)
                 except ResultError as error:
                     refusals.append(f"The artifact {artifact['name'][:100]} {error}. It was not posted.")
+    except MISSHAPEN:
+        cause = f"the answer from {site.api_url} is not GitHub's. Check GITHUB_API_URL."
+        raise CovbotError(f"Could not read the results of run {finished.id}: {cause}", "github") from None
     except ApiError as error:
         denied = error.kind in ("refused", "missing")
         advice = "Give the job actions: read and pull-requests: write." if denied else "Run this job again."

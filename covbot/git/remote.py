@@ -2,10 +2,11 @@
 
 import base64
 import contextlib
+import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -19,8 +20,11 @@ SCRATCH_REMOTE = "covbot-remote"
 FETCH = "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"
 _CI_SECONDS, _LAPTOP_SECONDS = 180, 8
 _PASSING_FAULT = re.compile(
-    r"error: 5\d\d|HTTP 5\d\d|RPC failed|Empty reply|reset by peer|early EOF|cannot lock ref|failed to update ref"
+    r"error: (?:5\d\d|429|408)|Internal Server Error|RPC failed|Empty reply|reset by peer|early EOF|hung up"
+    r"|Recv failure|Could not resolve host|Failed to connect|timed out|too slow|cannot lock ref|failed to update ref"
 )
+_SILENCE = re.compile(r"gave no answer|timed out|too slow")
+_STALLING = ("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "30")
 _DEEPENING = "--deepen=50", "--deepen=1000", "--unshallow"
 _ACCESS_SETTINGS = r"^(http\.|credential\.|ssh\.|protocol\.|core\.sshcommand$)"
 _REPOSITORY_VARIABLES = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"
@@ -34,6 +38,7 @@ class Remote:
         self._seconds = _CI_SECONDS if patient else _LAPTOP_SECONDS
         self._pauses = (0.3, 2.0) if patient else ()
         self._silence: GitError | None = None
+        self._own_access: list[tuple[str, str]] | None = None
 
     @cached_property
     def url(self) -> str:
@@ -48,10 +53,10 @@ class Remote:
             try:
                 return self._online(git or self.repository.git).text(*arguments)
             except GitError as error:
-                if "gave no answer" in str(error):
-                    self._silence = error
-                elif pauses and _PASSING_FAULT.search(str(error)):
+                if pauses and _PASSING_FAULT.search(str(error)):
                     time.sleep(pauses.pop(0))
+                elif _SILENCE.search(str(error)):
+                    self._silence = error
                 else:
                     raise
         raise self._silence
@@ -75,35 +80,64 @@ class Remote:
         if missing:
             self.run(*FETCH, *["--depth=1"] * self.repository.shallow, "--", self.name, *missing)
 
-    def deepen_to_merge_base(self, base: str, head: str) -> str | None:
+    def deepen_until(self, find: Callable[[], str | None]) -> str | None:
         for step in _DEEPENING:
-            if self.repository.git.text("rev-parse", "--is-shallow-repository") == "false":
+            answer = self.repository.git.text("rev-parse", "--is-shallow-repository", "--git-path", "shallow")
+            is_shallow, _, file = answer.partition("\n")
+            if is_shallow == "false":
                 break
             # A commit that was made in this checkout is unknown to the remote.
-            shallow_ends = (self.repository.git_dir / "shallow").read_text().split()
+            shallow_ends = (self.repository.root / file).read_text().split()
             self.run(*FETCH, step, "--", self.name, *shallow_ends)
-            if found := self.repository.merge_base(base, head):
+            if found := find():
                 return found
         return None
+
+    def serve_partial_clone(self) -> None:
+        """In a sparse or filtered checkout, any git command may have to fetch a file."""
+        git = self.repository.git
+        if self._credentials and git.answer("config", "--type=bool", f"remote.{self.name}.promisor") == "true":
+            self.repository.git = git.with_config([*_STALLING, *self._credentials])
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Git]:
         """An empty repository that reaches this remote as `SCRATCH_REMOTE`, with the user's means of access."""
-        own = self.repository.git
-        records = own.answer("config", "--local", "--includes", "--null", "--get-regexp", _ACCESS_SETTINGS) or ""
-        access = [(key, value) for key, _, value in (record.partition("\n") for record in records.split("\0")[:-1])]
-        env = {name: value for name, value in own.env.items() if name not in _REPOSITORY_VARIABLES}
+        env = {name: value for name, value in self.repository.git.env.items() if name not in _REPOSITORY_VARIABLES}
         object_format = "sha256" if len(self.repository.head) == 64 else "sha1"
-        with tempfile.TemporaryDirectory(prefix="covbot-", ignore_cleanup_errors=True) as folder:
+        try:
+            temporary = tempfile.TemporaryDirectory(prefix="covbot-", ignore_cleanup_errors=True)
+        except OSError as error:
+            raise GitError(f"there is no room for a temporary folder ({error.strerror})") from None
+        with temporary as folder:
             git = Git(Path(folder), env | {"GIT_DIR": folder})
             git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
-            yield git.with_config([*access, (f"remote.{SCRATCH_REMOTE}.url", self.url), ("core.hooksPath", folder)])
+            if self._own_access is None:
+                self._own_access = _access_beyond(self.repository.git, git)
+            own = [(f"remote.{SCRATCH_REMOTE}.url", self.url), ("core.hooksPath", folder)]
+            yield git.with_config([*self._own_access, *own])
+
+    @property
+    def _credentials(self) -> list[tuple[str, str]]:
+        server = self._host.env.get("GITHUB_SERVER_URL", "").rstrip("/")
+        if not self._host.token or not server:
+            return []
+        basic = base64.b64encode(os.fsencode(f"x-access-token:{self._host.token}")).decode()
+        # The empty value drops a header that actions/checkout left: GitHub refuses two.
+        return [(f"http.{server}/.extraheader", value) for value in ("", f"Authorization: Basic {basic}")]
 
     def _online(self, git: Git) -> Git:
-        settings = [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "30")]
-        server = self._host.env.get("GITHUB_SERVER_URL", "").rstrip("/")
-        if self._host.token and server:
-            # The empty value drops a header that actions/checkout left: GitHub refuses two.
-            basic = base64.b64encode(f"x-access-token:{self._host.token}".encode()).decode()
-            settings += [(f"http.{server}/.extraheader", value) for value in ("", f"Authorization: Basic {basic}")]
-        return replace(git.with_config(settings), timeout=self._seconds)
+        return replace(git.with_config([*_STALLING, *self._credentials]), timeout=self._seconds)
+
+
+def _access_beyond(own: Git, elsewhere: Git) -> list[tuple[str, str]]:
+    """The settings of the repository itself, and those that `includeIf` gives to it alone."""
+
+    def records(git: Git) -> list[str]:
+        return (git.answer("config", "--null", "--get-regexp", _ACCESS_SETTINGS) or "").split("\0")[:-1]
+
+    found = records(own)
+    for shared in records(elsewhere) if found else ():
+        with contextlib.suppress(ValueError):
+            found.remove(shared)
+    # A key without a value is true.
+    return [(key, value if given else "true") for key, given, value in (record.partition("\n") for record in found)]

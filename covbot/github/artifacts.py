@@ -1,7 +1,6 @@
 """Finding and downloading what a fork's run saved. All of it is untrusted, and none of it touches the disk."""
 
 import io
-import time
 import zipfile
 import zlib
 from typing import Any
@@ -9,13 +8,12 @@ from typing import Any
 import requests
 
 from covbot.errors import ResultError
-from covbot.github.client import TIMEOUT, Api, ApiError, failure
+from covbot.github.client import Api, ApiError, failure
 from covbot.github.event import FinishedRun
 from covbot.model.naming import artifact_name
 
 LARGEST_ARCHIVE, LARGEST_RESULT = 5 << 20, 20 << 20
 _MOST_RESULTS = 20
-_DOWNLOAD_SECONDS = 60
 
 
 def saved_results(api: Api, run: FinishedRun) -> list[Any]:
@@ -52,7 +50,7 @@ def download(api: Api, artifact: Any, run: FinishedRun) -> bytes:
             raise ApiError("missing", "expired")
         if artifact.get("size_in_bytes", 0) > LARGEST_ARCHIVE:
             raise _too_large(LARGEST_ARCHIVE)
-        return _only_file(api.persist(lambda: _fetch(api, int(artifact["id"]))))
+        return _only_file(api.persist(lambda: api.bounded(lambda: _fetch(api, artifact["id"]))))
     except ApiError as error:
         if error.kind == "missing":
             raise ResultError("has expired. Run the pull request's workflow again") from None
@@ -68,10 +66,10 @@ def _fetch(api: Api, number: int) -> bytes:
         return request
 
     try:
-        with requests.get(url, auth=signed, allow_redirects=False, timeout=TIMEOUT, stream=True) as answer:
+        with requests.get(url, auth=signed, allow_redirects=False, timeout=api.timeout, stream=True) as answer:
             if not answer.is_redirect:
                 return _body(answer)
-        with requests.get(answer.headers["location"], timeout=TIMEOUT, stream=True) as answer:
+        with requests.get(answer.headers["location"], timeout=api.timeout, stream=True) as answer:
             return _body(answer)
     except (requests.RequestException, ValueError) as error:
         raise ApiError("unknown", f"the download broke off ({type(error).__name__})") from None
@@ -80,14 +78,11 @@ def _fetch(api: Api, number: int) -> bytes:
 def _body(answer: requests.Response) -> bytes:
     if answer.status_code != 200:
         raise failure(answer.status_code, answer.headers, answer.reason)
-    deadline = time.monotonic() + _DOWNLOAD_SECONDS
     data = bytearray()
     for chunk in answer.iter_content(1 << 16):
         data += chunk
         if len(data) > LARGEST_ARCHIVE:
             raise _too_large(LARGEST_ARCHIVE)
-        if time.monotonic() > deadline:
-            raise ApiError("unknown", "the download is too slow")
     return bytes(data)
 
 

@@ -1,7 +1,6 @@
 """A check, or failing that a commit status, for each gate."""
 
 import uuid
-from collections.abc import Sequence
 from typing import Any
 
 from covbot.github.client import Api
@@ -11,37 +10,29 @@ _ANNOTATIONS_PER_REQUEST = 50
 _LONGEST_TITLE, _LONGEST_DESCRIPTION = 255, 140
 
 
-def post_check(api: Api, head: str, check: Check, summary: str) -> None:
-    """Made complete at once, since Actions may not change a check's status later. Each PATCH appends annotations."""
-    notes = [
-        {
-            "path": _sendable(note.path),
-            "start_line": note.start_line,
-            "end_line": note.end_line,
-            "annotation_level": "warning" if note.kind == "missed" else "notice",
-            "title": _sendable(note.title)[:_LONGEST_TITLE],
-            "message": _sendable(note.message),
-        }
-        for note in check.annotations
-    ]
+def post_check(api: Api, head: str, check: Check, summary: str) -> int:
+    """Made complete at once, with its first annotations, since Actions may not change a check's status later."""
     ticket = f"covbot-{uuid.uuid4()}"
-
-    def output(batch: Sequence[object]) -> dict[str, object]:
-        return {"title": _sendable(check.title)[:_LONGEST_TITLE], "summary": summary, "annotations": batch}
 
     def created() -> Any:
         runs = api.pages(f"/commits/{head}/check-runs", "check_runs", check_name=check.name, filter="all")
         return next((run for run in runs if run.get("external_id") == ticket), None)
 
     about = {"name": check.name, "head_sha": head, "external_id": ticket, "status": "completed"}
-    first = about | {"conclusion": check.conclusion, "output": output(notes[:_ANNOTATIONS_PER_REQUEST])}
-    path = f"/check-runs/{api.write('POST', '/check-runs', first, created)['id']}"
-    for sent in range(_ANNOTATIONS_PER_REQUEST, len(notes), _ANNOTATIONS_PER_REQUEST):
+    body = about | {"conclusion": check.conclusion, "output": _output(check, summary, 0)}
+    number: int = api.write("POST", "/check-runs", body, created)["id"]
+    return number
+
+
+def post_further_annotations(api: Api, number: int, check: Check, summary: str) -> None:
+    """Each PATCH appends."""
+    path = f"/check-runs/{number}"
+    for sent in range(_ANNOTATIONS_PER_REQUEST, len(check.annotations), _ANNOTATIONS_PER_REQUEST):
 
         def appended(before: int = sent) -> bool:
             return bool(api.get(path)["output"]["annotations_count"] > before)
 
-        api.write("PATCH", path, {"output": output(notes[sent : sent + _ANNOTATIONS_PER_REQUEST])}, appended)
+        api.write("PATCH", path, {"output": _output(check, summary, sent)}, appended)
 
 
 def post_status(api: Api, head: str, check: Check) -> None:
@@ -53,6 +44,21 @@ def post_status(api: Api, head: str, check: Check) -> None:
     body = {"context": check.name, "state": "failure" if check.conclusion == "failure" else "success"}
     link = {"target_url": api.site.run_url} if api.site.run_url else {}
     api.write("POST", f"/statuses/{head}", body | {"description": description} | link)
+
+
+def _output(check: Check, summary: str, sent: int) -> dict[str, object]:
+    notes = [
+        {
+            "path": _sendable(note.path),
+            "start_line": note.start_line,
+            "end_line": note.end_line,
+            "annotation_level": "warning" if note.kind == "missed" else "notice",
+            "title": _sendable(note.title)[:_LONGEST_TITLE],
+            "message": _sendable(note.message),
+        }
+        for note in check.annotations[sent : sent + _ANNOTATIONS_PER_REQUEST]
+    ]
+    return {"title": _sendable(check.title)[:_LONGEST_TITLE], "summary": summary, "annotations": notes}
 
 
 def _sendable(text: str) -> str:

@@ -58,5 +58,5 @@ def _own_comments(api: Api, pr: int, marker: str) -> list[Any]:
         if error.kind not in ("refused", "missing"):
             raise
         # An App's token cannot ask who it is.
-        return [comment for comment in marked if comment["user"].get("type") == "Bot"][:1]
+        login = next((comment["user"]["login"] for comment in marked if comment["user"].get("type") == "Bot"), None)
     return [comment for comment in marked if comment["user"]["login"] == login]

@@ -47,6 +47,7 @@ class Event:
     base: str | None = None
     base_branch: str | None = None
     pr: int | None = None
+    from_fork: bool = False
     branch: str | None = None
     default_branch: str | None = None
     is_tag: bool = False
@@ -74,7 +75,7 @@ def read_event(env: Mapping[str, str]) -> Event:
         return _event(name, json.loads(Path(path).read_bytes()), env)
     except OSError as error:
         cause = f"cannot be read ({error.strerror})"
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
         cause = f"is not the payload of a {name} event"
     raise EventError(f"The event file {path!r} {cause}. Check GITHUB_EVENT_PATH, or unset GITHUB_EVENT_NAME.")
 
@@ -84,7 +85,9 @@ def _event(name: str, payload: Any, env: Mapping[str, str]) -> Event:
     if name.startswith("pull_request"):
         head, base = payload["pull_request"]["head"], payload["pull_request"]["base"]
         number = int(payload["pull_request"]["number"])
-        return Event(name, sha, _commit(head["sha"]), _commit(base["sha"]), str(base["ref"]), number, head.get("ref"))
+        from_fork = (head.get("repo") or {}).get("id") != (base.get("repo") or {}).get("id")
+        commits = _commit(head["sha"]), _commit(base["sha"])
+        return Event(name, sha, *commits, str(base["ref"]), number, from_fork, head.get("ref"))
     if name == "merge_group":
         group = payload["merge_group"]
         base_branch = group["base_ref"].removeprefix("refs/heads/")

@@ -2,13 +2,15 @@
 
 import contextlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from covbot.errors import EventError, GitError
 from covbot.git.repository import USUAL_BRANCHES
-from covbot.pipeline.session import Session
+from covbot.pipeline.session import Session, need_commits
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_ANCESTOR = re.compile(r"HEAD(?:~\d*|\^1?)+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,27 +24,44 @@ class Change:
 
 def find_change(session: Session) -> Change:
     event, settings, head = session.event, session.settings, session.repository.head
-    posted_head, base = _pull_request(session) if event.pr else (event.head or head, None)
-    if event.name == "merge_group" and head != event.head:
-        raise _wrong_checkout(session, "the merge group's head")
+    posted_head, base = _pull_request(session) if event.pr else _without_pull_request(session)
+    if posted_head != head:
+        _fetch(session, posted_head, *([base] if base and not settings.base else []))
     if settings.base:
-        return Change(
-            _fork_point(session, _named(session, settings.base), settings.base),
-            _label(settings.base),
-            head,
-            posted_head,
-        )
-    if event.base:
-        _fetch(session, base or event.base, posted_head)
-        if event.pr and not base:
-            base = _fork_from_base_branch(session, event.base, event.base_branch or "")
-        return Change(base or event.base, event.base_branch, head, posted_head)
+        base = _fork_point(session, _named(session, settings.base), settings.base)
+        return Change(base, _label(settings.base), head, posted_head)
+    if event.base and not base:
+        base = _fork_from_base_branch(session, event.base, event.base_branch or "") if event.pr else event.base
+        _fetch(session, base)
+    if base:
+        return Change(base, event.base_branch, head, posted_head)
     if settings.diff:
         return Change(None, None, head, head)
     if event.name == "push" and not settings.pr:
         return Change(None, None, head, head, has_patch=False)
     branch, tip = _default_branch(session)
-    return Change(_fork_point(session, tip, branch), branch, head, head)
+    base = _fork_point(session, tip, branch)
+    if base == head and event.name == "push":  # the pull request has been merged
+        return Change(None, None, head, head, has_patch=False)
+    if base == head and event.name and settings.pr:
+        advice = f"Check out refs/pull/{settings.pr}/head or refs/pull/{settings.pr}/merge."
+        message = f"The checkout is at {head[:7]}, which is part of {branch}, so it is not pull request {settings.pr}."
+        raise EventError(f"{message} {advice}", "wrong-checkout")
+    return Change(base, branch, head, head)
+
+
+def _without_pull_request(session: Session) -> tuple[str, str | None]:
+    """As `_pull_request`, for the events whose payload has none."""
+    event, repository, head = session.event, session.repository, session.repository.head
+    if event.head and head != event.head:
+        raise _wrong_checkout(session, "the merge group's head", event.head)
+    if event.run and event.run.event == "pull_request" and head == event.sha != event.run.head:
+        raise _wrong_checkout(session, "the pull request's head", event.run.head)
+    parents = repository.parents(head) if event.name and session.settings.pr and not event.head else []
+    # GitHub's test merge has this subject.
+    if len(parents) == 2 and f"\n\nMerge {parents[1]} into " in repository.git.text("cat-file", "commit", head):
+        return parents[1], parents[0]
+    return head, None
 
 
 def _pull_request(session: Session) -> tuple[str, str | None]:
@@ -58,54 +77,67 @@ def _pull_request(session: Session) -> tuple[str, str | None]:
     # The job may have committed on top of either.
     if repository.head not in (event.sha, event.base):
         _fetch(session, event.head)
-        with contextlib.suppress(GitError):
-            if _fork_point(session, event.head, "the head") == event.head:
-                return event.head, None
-    raise _wrong_checkout(session, "the pull request's head or its test merge")
+        if _merge_base(session, event.head) == event.head:
+            return event.head, None
+    raise _wrong_checkout(session, "the pull request's head or its test merge", event.head)
 
 
-def _wrong_checkout(session: Session, wanted: str) -> EventError:
+def _wrong_checkout(session: Session, wanted: str, commit: str) -> EventError:
     event = session.event
     advice = "Check out the commit that the event is about, or run covbot on the pull_request event."
-    if event.name == "pull_request_target":
-        advice = (
-            "On pull_request_target, checkout gives the base. Use the pull_request event, with covbot relay for forks."
-        )
-    message = f"The checkout is at {session.repository.head[:7]}, not {wanted} ({(event.head or '')[:7]}). {advice}"
+    if event.name in ("pull_request_target", "workflow_run"):
+        advice = f"On {event.name}, checkout gives the base. Use the pull_request event, with covbot relay for forks."
+    message = f"The checkout is at {session.repository.head[:7]}, not {wanted} ({commit[:7]}). {advice}"
     return EventError(message, "wrong-checkout")
 
 
 def _fork_from_base_branch(session: Session, payload_base: str, branch: str) -> str:
     """The author may have merged commits newer than the payload's base. Once merged, the branch holds the head."""
-    remote = session.online
-    tip = remote.tip(branch) if remote else _tracked(session, branch)
+    tip = _tracked(session, branch)
+    try:
+        tip = session.online.tip(branch) if session.online else tip
+    except GitError as error:
+        if not tip:
+            raise _out_of_reach(f"The branch {branch}", error) from None
     if tip:
         _fetch(session, tip)
         found = _fork_point(session, tip, branch)
         if found != session.event.head:
             return found
+    _fetch(session, payload_base)
     return _fork_point(session, payload_base, branch)
 
 
 def _fetch(session: Session, *commits: str) -> None:
+    need_commits(session.repository, session.online, *commits)
+
+
+def _out_of_reach(what: str, error: GitError) -> GitError:
+    advice = "Give the job contents: read, or check out with fetch-depth: 0."
+    return GitError(f"{what} is not in this checkout, and {error}. {advice}", "missing-commit")
+
+
+def _in_history(session: Session, find: Callable[[], str | None]) -> str | None:
+    """Deepens a shallow checkout as far as it takes."""
+    found = find()
+    if found or not session.repository.shallow or not session.online:
+        return found
     try:
-        if session.online:
-            session.online.fetch(*commits)
-        cause = "--offline forbids fetching it" if session.settings.offline else "there is no remote to fetch it from"
+        return session.online.deepen_until(find)
     except GitError as error:
-        cause = str(error)
-    if missing := next((commit for commit in commits if not session.repository.commit(commit)), None):
-        advice = "Give the job contents: read, or check out with fetch-depth: 0."
-        raise GitError(f"Commit {missing[:7]} is not in this checkout, and {cause}. {advice}", "missing-commit")
+        raise _out_of_reach("The history down to the base", error) from None
+
+
+def _merge_base(session: Session, tip: str) -> str | None:
+    repository = session.repository
+    return _in_history(session, lambda: repository.merge_base(tip, repository.head, *repository.merging))
 
 
 def _fork_point(session: Session, tip: str, name: str) -> str:
-    repository = session.repository
-    found = repository.merge_base(tip, repository.head, *repository.merging)
-    if not found and repository.shallow and session.online:
-        found = session.online.deepen_to_merge_base(tip, repository.head)
+    found = _merge_base(session, tip)
     if not found:
-        advice = "Fetch more history (git fetch --unshallow)." if repository.shallow else "Choose another --base."
+        cut_short = session.repository.shallow and not session.online
+        advice = "Fetch more history (git fetch --unshallow)." if cut_short else "Choose another --base."
         raise GitError(f"HEAD has no commit in common with {name}. {advice}", "no-merge-base")
     return found
 
@@ -121,6 +153,8 @@ def _tracked(session: Session, branch: str) -> str | None:
 
 def _named(session: Session, base: str) -> str:
     found = session.repository.commit(base) or _tracked(session, base)
+    if not found and _ANCESTOR.fullmatch(base):
+        found = _in_history(session, lambda: session.repository.commit(base))
     cause = ""
     if not found and (remote := session.online):
         try:
@@ -142,7 +176,9 @@ def _default_branch(session: Session) -> tuple[str, str]:
     if session.online:
         with contextlib.suppress(GitError):
             branch = branch or session.online.default_branch()
-            if branch and not _tracked(session, branch) and (tip := session.online.tip(branch)):
+            # A self-hosted runner keeps the tracking branches of earlier jobs.
+            trusted = branch and not session.event.name and _tracked(session, branch)
+            if branch and not trusted and (tip := session.online.tip(branch)):
                 session.online.fetch(tip)
                 return branch, tip
     names = [branch] if branch else USUAL_BRANCHES

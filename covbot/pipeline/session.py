@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from covbot.errors import EventError, SettingsError
+from covbot.errors import GitError, SettingsError
 from covbot.git.remote import Remote
 from covbot.git.repository import Repository
 from covbot.github.event import Event, read_event
@@ -39,9 +39,25 @@ def open_session(host: Host, options: Mapping[str, Any], *, patient: bool = Fals
     patient = patient or host.in_ci
     read: Reader = read_file
     if event.name == "pull_request_target" and event.base:
-        read = _from_base(repository, event.base, _remote(repository, options.get("remote"), host, patient))
+        source = None if options.get("offline") else _remote(repository, options.get("remote"), host, patient)
+        read = _from_base(repository, event.base, source)
     loaded = load(options, repository.root, host.cwd, read)
-    return Session(host, event, repository, _remote(repository, loaded.settings.remote, host, patient), loaded, read)
+    session = Session(host, event, repository, _remote(repository, loaded.settings.remote, host, patient), loaded, read)
+    if session.online:
+        session.online.serve_partial_clone()
+    return session
+
+
+def need_commits(repository: Repository, remote: Remote | None, *commits: str) -> None:
+    cause = "there is no remote to fetch it from, or --offline forbids it"
+    try:
+        if remote:
+            remote.fetch(*commits)
+    except GitError as error:
+        cause = str(error)
+    if missing := next((commit for commit in commits if not repository.commit(commit)), None):
+        advice = "Give the job contents: read, or check out with fetch-depth: 0."
+        raise GitError(f"Commit {missing[:7]} is not in this checkout, and {cause}. {advice}", "missing-commit")
 
 
 def _remote(repository: Repository, name: str | None, host: Host, patient: bool) -> Remote | None:
@@ -59,11 +75,8 @@ def _remote(repository: Repository, name: str | None, host: Host, patient: bool)
 def _from_base(repository: Repository, base: str, remote: Remote | None) -> Reader:
     """This event has a token that can write, so a fork must not choose its own settings or template."""
     if remote:
-        remote.fetch(base)
-    if not repository.commit(base):
-        raise EventError(
-            f"The base commit {base[:7]} is not in this checkout, and there is no remote to fetch it from."
-        )
+        remote.serve_partial_clone()
+    need_commits(repository, remote, base)
 
     def read(file: Path) -> bytes | None:
         path = repository.relative(file)

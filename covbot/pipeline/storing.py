@@ -5,10 +5,12 @@ import re
 
 from covbot.baseline.store import Store
 from covbot.errors import GitError, SnapshotError
+from covbot.model.outcome import Outcome
+from covbot.model.settings import Settings
 from covbot.model.snapshot import Snapshot
 from covbot.pipeline.session import Session
 
-_DENIED = re.compile(r"\b40[134]\b|denied|Authentication failed|could not read Username|not granted", re.I)
+_DENIED = re.compile(r"\b40[134]\b|denied|Authentication failed|could not read Username|not granted|not found", re.I)
 
 
 def open_store(session: Session) -> Store:
@@ -20,24 +22,38 @@ def open_store(session: Session) -> Store:
     return Store(session.online, session.settings.name)
 
 
-def store_snapshot(session: Session, snapshot: Snapshot) -> str:
+def store_snapshot(session: Session, snapshot: Snapshot, outcome: Outcome) -> str:
     """Returns a line for the log."""
+    if _may_lack_a_suite(session.settings, outcome):
+        cause = "the suites to carry forward are in a snapshot that is out of reach"
+        raise SnapshotError(f"Could not store the snapshot ({cause}). Run this job again.", "not-stored")
     store, event, repository = open_store(session), session.event, session.repository
     branch = event.branch or repository.branch() or ""
     is_default = not event.is_tag and branch == (event.default_branch or repository.default_branch())
     try:
         # A release's workflow may run fewer tests than the branch's did, and a new branch starts on an old commit.
-        if event.name == "push" and not is_default and _is_taken(store, snapshot.commit, branch, event.is_tag):
-            return f"Kept the snapshot that {snapshot.commit[:7]} already has."
-        store.write(snapshot, branch, is_default)
+        if not store.write(snapshot, branch, is_default, replace=is_default or event.name != "push"):
+            if _is_taken(store, snapshot.commit, branch, event.is_tag):
+                return f"Kept the snapshot that {snapshot.commit[:7]} already has."
+            store.write(snapshot, branch, is_default)
     except GitError as error:
         advice = "Add contents: write to the permissions of the job that runs on push."
-        if not _DENIED.search(str(error)):
+        if not session.host.in_actions:
+            advice = "Check that git can push to the remote."
+        elif not _DENIED.search(str(error)):
             advice = "Until a push stores one, pull requests are compared with an older snapshot."
         raise SnapshotError(f"Could not store the snapshot ({error}). {advice}", "not-stored") from None
     with contextlib.suppress(GitError):  # another push may be pruning too, and the next one will
         store.prune(session.settings.keep_snapshots, sparing=snapshot.commit)
     return f"Stored the snapshot of {snapshot.commit[:7]} under refs/covbot/."
+
+
+def _may_lack_a_suite(settings: Settings, outcome: Outcome) -> bool:
+    """A snapshot without it would pass the gap on to every later one."""
+    ran = {flag.name for flag in outcome.flags}
+    skipped = any(rule.carryforward and rule.name not in ran for rule in settings.flags)
+    unread = any(notice.code == "baseline-unavailable" for notice in outcome.warnings)
+    return unread and (skipped or settings.other_flags.carryforward)
 
 
 def _is_taken(store: Store, commit: str, branch: str, is_tag: bool) -> bool:
