@@ -1,0 +1,72 @@
+"""Suites that a path filter skipped, over several pushes."""
+
+import pytest
+
+from tests.baseline.remotes import document, stored
+from tests.github.scenes import BEFORE, RESTOCKED, reported, restock
+
+WEB = "web/app.js"
+SETTINGS = "".join(f'[flags.{name}]\nreports = ["{name}.info"]\ncarryforward = true\n' for name in ("api", "web"))
+
+
+def ran(job, **suites):
+    for name, files in suites.items():
+        reported(job, files, f"{name}.info")
+    return job.publish("--format=json")
+
+
+@pytest.fixture
+def first(github, project):
+    """The commit on which both suites ran."""
+    project.land({"covbot.toml": SETTINGS, WEB: "one();\ntwo();\nthree();\n"})
+    ran(github.runner.push(project), api=BEFORE, web={WEB: [1, 1, 0]})
+    return project.sha()
+
+
+def test_each_push_stores_a_complete_snapshot(github, project, first):
+    ran(github.runner.push(project.land({WEB: "// App.\none();\nthree();\n"})), api=BEFORE)
+    project.land({WEB: None, "web/main.js": project.read(WEB)})
+    ran(github.runner.push(project.land({"NOTES.md": "Notes\n"})))
+    restock(project.switch("main"))
+    for _ in "first attempt", "second attempt":
+        assert ran(github.runner.push(project), api=RESTOCKED).warnings == set()
+        snapshot = document(github.origin, project.sha())
+        assert (snapshot["files"]["web/main.js"], snapshot["reports"], len(snapshot["files"])) == (".hm", 2, 3)
+        assert {name: suite["commit"] for name, suite in snapshot["flags"].items()} == {
+            "api": project.sha(),
+            "web": first,
+        }
+    assert len(stored(github.origin)) == 4
+
+    ran(github.runner.push(project.land({})), web={"web/main.js": {2: 1, 3: 1}})
+    snapshot = document(github.origin, project.sha())
+    assert (snapshot["files"]["web/main.js"], snapshot["flags"]["web"]["commit"]) == (".hh", project.sha())
+
+
+def test_carried_data_is_marked_and_is_no_evidence_for_new_lines(github, project, first):
+    restock(project.append(WEB, "four();\n"))
+    result = ran(github.runner.pull_request(project), api=RESTOCKED)
+    assert (result.patch, result.file(WEB)["state"], result.json["project"]["head"]["lines"]) == (
+        (1, 3),
+        "unmeasured",
+        20,
+    )
+    assert f"carried forward from {first[:7]}, under a day old" in github.comment and result.json["indirect"] == []
+
+
+def test_carried_data_alone_gives_no_verdict_on_source(github, project, first):
+    assert github.runner.pull_request(restock(project)).publish().refused("There is no report")
+
+
+def test_push_job_that_commits_still_carries(github, project, first):
+    job = github.runner.push(project.land({})).commit()
+    assert ran(job, api=BEFORE).warnings == set() and WEB in document(github.origin, job.sha())["files"]
+
+
+def test_snapshot_is_not_stored_with_a_suite_missing(github, project, first):
+    job = github.runner.push(project.land({}))
+    github.fail("POST", "git-upload-pack", service="git", status=403, always=True)
+    result = ran(job, api=BEFORE)
+    assert (result.code, stored(github.origin)) == (0, {first}) and "suites to carry forward" in result.err
+    ran(job, web={WEB: [1, 1, 1]})
+    assert stored(github.origin) == {first, project.sha()}
