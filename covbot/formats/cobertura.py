@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from covbot.formats import limits
 from covbot.formats.builder import HIDDEN_LINE, FileBuilder, ReportBuilder
-from covbot.formats.cobertura_rows import CoveragePyRows, Row, parse_row
+from covbot.formats.cobertura_rows import CoveragePyRows, Row, UsualRows, parse_row
 from covbot.formats.content import Content
 from covbot.formats.refusal import Refusal, over_limit
 from covbot.formats.xml_stream import Attributes, XmlReader
@@ -104,7 +104,7 @@ class CoberturaReader(XmlReader):
 
 
 class QuickCoberturaReader(CoberturaReader):
-    """Keeps coverage.py's runs of rows, which are nearly all of its report, away from expat.
+    """Keeps the runs of rows, which are most of a report, away from expat.
 
     expat reads the rest, and its own events say whether a run is inside a class's `<lines>` and not, say, a comment.
     A run in any other place or layout goes to expat too, so the result is always the plain reader's.
@@ -113,7 +113,7 @@ class QuickCoberturaReader(CoberturaReader):
     def __init__(self) -> None:
         super().__init__()
         self.runs_taken = 0
-        self._rows = CoveragePyRows()
+        self._coveragepy_rows, self._usual_rows = CoveragePyRows(), UsualRows()
 
     def read(self, chunks: Iterable[bytes]) -> None:
         held = b""
@@ -132,17 +132,19 @@ class QuickCoberturaReader(CoberturaReader):
                 return data[opening:]
             self.feed(data[fed:start])
             fed = start
-            if end < 0 or not self._take_run(data[start:end]):
+            if end < 0:
                 break
+            if not self._take_run(data[start:end]):
+                self.feed(data[start:end])
             fed = end
         self.feed(data[fed:])
         return b""
 
     def _take_run(self, run: bytes) -> bool:
-        just_opened = self.class_lines_at == self.fed - len(_OPEN) and len(self.open) <= limits.XML_DEPTH
-        if not (just_opened and self.from_coveragepy and self.file and self.file.is_blank):
+        just_opened = self.class_lines_at == self.fed - len(_OPEN) and len(self.open) + 2 <= limits.XML_DEPTH
+        if not (just_opened and self.file and self.file.is_blank):
             return False
-        decoded = self._rows.decode(run)
+        decoded = (self._coveragepy_rows if self.from_coveragepy else self._usual_rows).decode(run)
         if not decoded:
             return False
         lines, branches, line_breaks = decoded

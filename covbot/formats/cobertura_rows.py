@@ -2,6 +2,7 @@
 
 import re
 from operator import itemgetter
+from xml.parsers import expat
 
 from covbot.formats import coveragepy_branches
 from covbot.formats.builder import counted_branches
@@ -23,6 +24,12 @@ _COVERAGEPY_ROW = re.compile(
     rb'(?: branch="true" condition-coverage="(\d{1,3}% \(\d{1,3}/\d{1,3}\))"'
     rb'(?: missing-branches="([\dexit,]{1,100})")?)?/>\r?'
 )
+# A row that starts as nearly every tool starts it: its number, its hits, and all the rest.
+_USUAL_ROW = re.compile(
+    rb'<line number="([1-9]\d{0,5})" hits="(0|[1-9]\d{0,19})"'
+    rb"([^<>]{0,200}(?:/>|>\s*<conditions>(?:\s*<condition [^<>]{0,200}/>){1,50}\s*</conditions>\s*</line>))"
+)
+_LONGEST_KEPT = 1000
 _MOST_ROWS_KEPT = 40_000
 
 
@@ -50,6 +57,10 @@ def _branches(counts: str, missing: str, from_coveragepy: bool) -> Branches | No
     return counted_branches(taken, total - taken)
 
 
+# The lines, the branches and the number of line breaks between `<lines>` and `</lines>`.
+Run = tuple[bytearray, dict[int, Branches], int]
+
+
 class _OtherLayout(Exception):
     pass
 
@@ -68,8 +79,8 @@ class CoveragePyRows(dict[bytes, _Decoded]):
         row = self[text] = int(number), HIT if hits == b"1" else MISS, branches
         return row
 
-    def decode(self, run: bytes) -> tuple[bytearray, dict[int, Branches], int] | None:
-        """The lines, branches and line breaks between `<lines>` and `</lines>`; None in any other layout."""
+    def decode(self, run: bytes) -> Run | None:
+        """None in any other layout."""
         texts = run.split(b"\n")
         if len(texts) < 3 or texts[0] not in (b"", b"\r") or texts[-1].strip(b"\t "):
             return None
@@ -86,3 +97,35 @@ class CoveragePyRows(dict[bytes, _Decoded]):
             return None
         each_line_once = len(lines) - lines.count(NONE) == line_breaks - 1
         return (lines, branches, line_breaks) if each_line_once else None
+
+
+class UsualRows(dict[bytes, Branches | None]):
+    """Other tools' rows, whose hit counts vary. What follows the count has few spellings, and expat reads each once."""
+
+    def __missing__(self, rest: bytes) -> Branches | None:
+        elements: list[Attributes] = []
+        parser = expat.ParserCreate("utf-8")
+        parser.StartElementHandler = lambda _, attributes: elements.append(attributes)
+        parser.Parse(b'<line number="1" hits="1"' + rest, True)
+        branches = parse_row(elements[0], from_coveragepy=False)[2]
+        if len(self) >= _MOST_ROWS_KEPT:
+            self.clear()
+        if len(rest) <= _LONGEST_KEPT:
+            self[rest] = branches
+        return branches
+
+    def decode(self, run: bytes) -> Run | None:
+        """None unless the run is such rows alone, one for each line."""
+        parts = _USUAL_ROW.split(run)
+        numbers = list(map(int, parts[1::4]))
+        if not numbers or b"".join(parts[::4]).strip(b" \t\r\n") or len(set(numbers)) < len(numbers):
+            return None
+        lines = bytearray(max(numbers) + 1)
+        for number, hits in zip(numbers, parts[2::4], strict=True):
+            lines[number] = MISS if hits == b"0" else HIT
+        try:
+            found = zip(numbers, map(self.__getitem__, parts[3::4]), strict=True)
+            branches = {number: each for number, each in found if each}
+        except expat.ExpatError:
+            return None
+        return lines, branches, run.count(b"\n") + run.count(b"\r") - run.count(b"\r\n")

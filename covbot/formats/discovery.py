@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from covbot.formats.glance import languages_in
+
 _MANIFESTS = {
     "package.json": "js",
     "deno.json": "js",
@@ -41,7 +43,7 @@ _FOREIGN = {
 
 # Names that only a tool of another language writes.
 _NEVER_PYTHON = ("coverage-final.json", ".resultset.json", "coverage.opencover.xml", "coverage.out", "cover.out")
-# A folder gives one report: the first of these that it has. The richer formats come first.
+# A folder gives one report for each language: the first of these that it has. The richer formats come first.
 _NAMES = (
     *_NEVER_PYTHON,
     "coverage.xml",
@@ -134,12 +136,33 @@ def _package_reports(root: Path, folder: str, kinds: set[str]) -> list[Path]:
     if folder and "js" in kinds:
         # Nx gathers the packages' reports under the root.
         places.append(root / "coverage" / folder)
-    found = [report for place in places if (report := _first(place, names))]
-    if ".coverage" in entries and all(report.name in _NEVER_PYTHON and report.parent != package for report in found):
+    found = [report for place in places for report in _one_for_each_language(place, names)]
+    if ".coverage" in entries and not any(_may_be_python(report, package) for report in found):
         found += filter(_is_file, [package / ".coverage"])
     if "TestResults" in entries:
         found += _dotnet_reports(package / "TestResults", one_project="dotnet" in kinds)
     return found
+
+
+def _one_for_each_language(folder: Path, names: Iterable[str]) -> list[Path]:
+    """One run often writes several formats. A report that measures other languages is of another run."""
+    entries = _entries(folder)
+    reports = [folder / name for name in dict.fromkeys(names) if name in entries and _is_file(folder / name)]
+    if len(reports) < 2:
+        return reports
+    taken, measured = reports[:1], languages_in(reports[0])
+    for report in reports[1:]:
+        languages = languages_in(report)
+        if measured and languages and measured.isdisjoint(languages):
+            taken.append(report)
+            measured |= languages
+    return taken
+
+
+def _may_be_python(report: Path, package: Path) -> bool:
+    if languages := languages_in(report):
+        return "python" in languages
+    return report.name not in _NEVER_PYTHON or report.parent == package
 
 
 def _dotnet_reports(results: Path, one_project: bool) -> list[Path]:

@@ -1,10 +1,13 @@
 """JaCoCo's XML, which Kover and Pester write too."""
 
+from functools import lru_cache
+
 from covbot.formats.builder import FileBuilder, ReportBuilder, counted_branches
 from covbot.formats.content import Content
 from covbot.formats.numbers import whole
 from covbot.formats.refusal import Refusal
 from covbot.formats.xml_stream import Attributes, XmlReader
+from covbot.model.coverage import Branches
 from covbot.model.report import RawReport
 
 
@@ -80,7 +83,15 @@ def _add_line(file: FileBuilder, attributes: Attributes) -> None:
             "gcovr writes JaCoCo this way; use its `--lcov` or `--cobertura` output.",
         )
     number = whole(attributes.get("nr"), "a line number")
-    covered, missed, taken, untaken = (whole(attributes.get(key, 0), "a count") for key in ("ci", "mi", "cb", "mb"))
+    get = attributes.get
+    covered, missed, branches = _counts(get("ci", "0"), get("mi", "0"), get("cb", "0"), get("mb", "0"))
     if covered or missed:
         file.line(number, covered > 0)
-        file.branches(number, counted_branches(taken, untaken))
+        if branches.total:
+            file.branches(number, branches)
+
+
+@lru_cache(maxsize=64)
+def _counts(*texts: str) -> tuple[int, int, Branches]:
+    covered, missed, taken, untaken = (whole(text, "a count") for text in texts)
+    return covered, missed, counted_branches(taken, untaken)

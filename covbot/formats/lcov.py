@@ -2,11 +2,11 @@
 
 import re
 
-from covbot.formats import coveragepy_branches
+from covbot.formats import coveragepy_branches, limits
 from covbot.formats.builder import ReportBuilder, counted_branches
 from covbot.formats.content import Content
 from covbot.formats.numbers import ran, whole
-from covbot.formats.refusal import Refusal, cut_short, quoted
+from covbot.formats.refusal import Refusal, cut_short, over_limit, quoted
 from covbot.model.report import RawReport
 
 _END = "end_of_record"
@@ -22,6 +22,7 @@ _NEVER_REACHED = ("-", "NaN")
 
 
 def read(content: Content) -> RawReport:
+    _check_branch_count(content)
     report = ReportBuilder("lcov")
     section: _Section | None = None
     number = 0
@@ -53,6 +54,12 @@ def read(content: Content) -> RawReport:
     return report.finish()
 
 
+def _check_branch_count(content: Content) -> None:
+    """Counting is a hundred times quicker than reading up to the limit."""
+    if sum(chunk.count(b"BRDA:") for chunk in content.utf8()) > limits.DETAILS:
+        raise over_limit(f"the report has more than {limits.DETAILS:,} branch records")
+
+
 class _Section:
     """The records from one `SF` to its `end_of_record`."""
 
@@ -60,7 +67,6 @@ class _Section:
         self._report = report
         self.file = report.file(path)
         self._arms: dict[int, dict[tuple[str, str], bool]] = {}
-        self._branch_records = 0
         self._places: dict[str, tuple[int, int]] = {}
 
     def record(self, kind: str, value: str) -> None:
@@ -99,8 +105,6 @@ class _Section:
             arms = self._arms.setdefault(line, {})
             key = block.lstrip("ef"), branch
             arms[key] = taken or arms.get(key, False)
-            self._branch_records += 1
-            self._report.budget.check_details(self._branch_records)
 
     def close(self) -> None:
         # V8's tools (c8, Node's test runner) make each block a branch 0, and number only those that the run saw.

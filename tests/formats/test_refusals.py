@@ -108,6 +108,7 @@ def test_the_highest_line_number_is_read():
         ("lines in all", lambda: writers.lcov({f"{n}.c": {5_000_000: (1, ())} for n in range(99)})),
         ("lines in all", lambda: writers.coveragepy_xml({f"{n}.py": {999_999: (1, ())} for n in range(200)})),
         ("statements span", lambda: "mode: set\n" + "".join(f"a.go:1.{n},5000000.1 1 1\n" for n in range(99))),
+        ("branch records", lambda: "SF:a\n" + "BRDA:\n" * (limits.DETAILS + 1000)),
         ("a path is longer", lambda: writers.lcov({"a" * 5000: {}})),
         ("a line is longer", lambda: f"SF:a\n{LONG}"),
         ("longer than 1 MiB", lambda: f'<coverage><a b="{LONG}"/></coverage>'),
