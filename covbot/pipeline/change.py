@@ -28,8 +28,7 @@ def find_change(session: Session) -> Change:
     if posted_head != head:
         _fetch(session, posted_head, *([base] if base and not settings.base else []))
     if settings.base:
-        base = _fork_point(session, _named(session, settings.base), settings.base)
-        return Change(base, _label(settings.base), head, posted_head)
+        return _since(session, _named(session, settings.base), _label(settings.base), posted_head)
     if event.base and not base:
         base = _fork_from_base_branch(session, event.base, event.base_branch or "") if event.pr else event.base
         _fetch(session, base)
@@ -40,14 +39,18 @@ def find_change(session: Session) -> Change:
     if event.name == "push" and not settings.pr:
         return Change(None, None, head, head, has_patch=False)
     branch, tip = _default_branch(session)
+    return _since(session, tip, branch, head)
+
+
+def _since(session: Session, tip: str, branch: str, posted_head: str) -> Change:
+    event, pr, head = session.event, session.settings.pr, session.repository.head
     base = _fork_point(session, tip, branch)
-    if base == head and event.name == "push":  # the pull request has been merged
+    if base != head or not pr or not event.name or event.head:
+        return Change(base, branch, head, posted_head)
+    if event.name == "push":  # the pull request has been merged
         return Change(None, None, head, head, has_patch=False)
-    if base == head and event.name and settings.pr:
-        advice = f"Check out refs/pull/{settings.pr}/head or refs/pull/{settings.pr}/merge."
-        message = f"The checkout is at {head[:7]}, which is part of {branch}, so it is not pull request {settings.pr}."
-        raise EventError(f"{message} {advice}", "wrong-checkout")
-    return Change(base, branch, head, head)
+    message = f"The checkout is at {head[:7]}, which is part of {branch}, so it is not pull request {pr}."
+    raise EventError(f"{message} Check out refs/pull/{pr}/head or refs/pull/{pr}/merge.", "wrong-checkout")
 
 
 def _without_pull_request(session: Session) -> tuple[str, str | None]:

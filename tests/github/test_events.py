@@ -101,7 +101,8 @@ def test_workflow_dispatch_with_a_number(github, project, ref):
 
 def test_number_with_a_checkout_of_the_base_is_no_empty_pass(github, job, project):
     other = reported(started(github, "issue_comment", project.sha("main")), BEFORE)
-    assert other.publish("--pr=12").refused("refs/pull/12/head") and github.writes == []
+    for arguments in [], ["--base=main"]:
+        assert other.publish("--pr=12", *arguments).refused("refs/pull/12/head") and github.writes == []
 
 
 def test_workflow_dispatch_without_a_number_gets_only_checks(github, job, project):
