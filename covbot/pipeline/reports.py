@@ -1,6 +1,7 @@
 """From report files to coverage of the repository's files."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -115,7 +116,7 @@ def as_written(found: Found, raw: RawReport, cwd: Path, lines: Callable[[str], S
     notices = list(raw.notices)
     seen: Counter[str] = Counter()
     for file in raw.files:
-        path = normalise(file.path)
+        path = re.sub(r"^/(?=[A-Z]:)", "", normalise(file.path))
         seen[path] += 1
         coverage[path if seen[path] == 1 else f"{path} ({seen[path]})"] = finished(path, file)
         if seen[path] == 2:
