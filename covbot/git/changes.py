@@ -44,8 +44,12 @@ def _worth_reading(file: Path, path: str) -> bool:
 
 @contextlib.contextmanager
 def _including(repository: Repository, untracked: Sequence[str], id_length: int) -> Iterator[Git]:
-    """A git whose index is a copy that also names these files, so that a plain `mv` is seen as a rename."""
-    if not untracked:
+    """A git whose index is a copy that also names these files, so that a plain `mv` is seen as a rename.
+
+    In the copy, no file is assumed to be unchanged.
+    """
+    hidden = repository.assumed_unchanged
+    if not untracked and not hidden:
         yield repository.git
         return
     with tempfile.TemporaryDirectory(prefix="covbot-") as scratch:
@@ -57,6 +61,9 @@ def _including(repository: Repository, untracked: Sequence[str], id_length: int)
         # An entry without file times counts as modified, so git reads the file and never looks for this object.
         entries = b"".join(b"100644 %b\t%b\0" % (b"1" * id_length, os.fsencode(path)) for path in untracked)
         git.run("update-index", "-z", "--index-info", stdin=entries)
+        if hidden:
+            paths = b"".join(os.fsencode(path) + b"\0" for path in hidden)
+            git.run("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=paths)
         yield git
 
 

@@ -98,13 +98,19 @@ class Repository:
         usual = (name for place in places for name in USUAL_BRANCHES if self.commit(f"{place}/{name}"))
         return (self.remote_head(remote) if remote else None) or next(usual, None)
 
-    @property
+    @cached_property
     def untracked(self) -> list[str]:
         """New files that are not ignored, and are no installed package."""
-        return self._listing[1]
+        others = (record[2:] for record in self._records if record[0] == "?" and not record.endswith("/"))
+        return [path for path in others if not _INSTALLED.search(path)]
+
+    @property
+    def assumed_unchanged(self) -> list[str]:
+        """Files that git has been told not to look at, one by one or with `core.ignoreStat`."""
+        return [record[2:] for record in self._records if record[0] == "h"]
 
     def files(self) -> list[str]:
-        return [*self._listing[0], *self.untracked]
+        return [*dict.fromkeys(record[2:] for record in self._records if record[0] != "?"), *self.untracked]
 
     def is_clean(self) -> bool:
         return not self.git.run("status", "--porcelain", "--untracked-files=no", "--ignore-submodules")
@@ -135,11 +141,8 @@ class Repository:
         return None
 
     @cached_property
-    def _listing(self) -> tuple[list[str], list[str]]:
-        records = self.git.names("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
-        tracked = dict.fromkeys(record[2:] for record in records if record[0] != "?")
-        others = (record[2:] for record in records if record[0] == "?" and not record.endswith("/"))
-        return list(tracked), [path for path in others if not _INSTALLED.search(path)]
+    def _records(self) -> list[str]:
+        return self.git.names("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
 
     def _header(self, commit: str) -> list[str]:
         return self.git.text("cat-file", "commit", commit).partition("\n\n")[0].split("\n")

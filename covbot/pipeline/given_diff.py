@@ -6,7 +6,7 @@ from collections.abc import Collection
 from covbot.errors import DiffError
 from covbot.git.unified import parse_diff
 from covbot.host import Host
-from covbot.model.diff import FileDiff
+from covbot.model.diff import Diff, FileDiff
 from covbot.model.kinds import language
 from covbot.pipeline.sources import Sources
 from covbot.text import evident_encoding
@@ -34,7 +34,22 @@ def read_given_diff(name: str, host: Host, files: Collection[str], sources: Sour
             advice = "Give one diff, from the base to the files as they are now, with paths from the repository's root."
             raise DiffError(f"{shown}: {file.path} {problem}. {advice}")
         seen.add(file.path)
+    if _is_reversed(diff, files, sources):
+        raise DiffError(f"{shown} only removes lines that are still there. Swap its two sides: the base comes first.")
     return diff
+
+
+def _is_reversed(diff: Diff, files: Collection[str], sources: Sources) -> bool:
+    """A reversed diff that adds lines fails to match the files. One that adds none would pass as an empty patch."""
+    removed = set()
+    for file in diff:
+        path = file.path or file.old_path or ""
+        lines = sources.lines(path) if path in files else []
+        for hunk in file.hunks:
+            if hunk.added or list(hunk.removed) != lines[hunk.old_start - 1 : hunk.old_stop - 1]:
+                return False
+            removed |= {line for line in hunk.removed if line.strip()}
+    return len(removed) > 1  # a single line may be a duplicate that was really removed
 
 
 def _read(name: str, shown: str, host: Host) -> bytes:

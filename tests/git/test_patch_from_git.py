@@ -152,3 +152,14 @@ def test_a_diff_of_something_else_is_refused(changed, spoil, cause):
 
 def test_an_empty_diff_is_said_aloud(changed):
     assert changed.check("--diff=-").warnings == {"empty-diff"}
+
+
+def test_a_reversed_diff_is_refused(project):
+    project.append(STOCK, RESTOCK).commit().measure()
+    assert project.check("--diff=-", stdin=(project.git("diff", "-R", "main") + "\n").encode()).refused("Swap")
+
+
+def test_an_edit_counts_in_a_file_that_git_assumes_unchanged(project):
+    project.git("update-index", "--assume-unchanged", STOCK)
+    assert project.append(STOCK, RESTOCK).measure().check().patch == (1, 3)
+    assert project.git("ls-files", "-v", STOCK) == f"h {STOCK}"
