@@ -23,7 +23,7 @@ def proofs_of_staleness(reports: Sequence[Report], patches: Sequence[FilePatch],
         for report in listing:
             coverage = report.coverage[patch.path]
             proof = None
-            if coverage.last_line > max(len(lines), 1):
+            if coverage.last_line > max(len(lines), 1) and coverage.last_line > _most_lines(lines):
                 proof = f"it lists line {coverage.last_line} of {patch.path}, which ends at line {len(lines)}"
             elif line := _outside_statements([line for line in blanks if coverage.at(line)], lines):
                 proof = f"it lists line {line} of {patch.path}, which holds no code"
@@ -51,6 +51,11 @@ def doubts(reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Cover
                     "and no exclusion that covbot can see explains it. They are not counted."
                 )
                 yield Notice("unlisted-statements", message, patch.path)
+
+
+def _most_lines(lines: Sequence[str]) -> int:
+    """Python and JavaScript also end a line where git does not."""
+    return sum(1 + sum(map(line.count, "\r\u2028\u2029")) for line in lines)
 
 
 def _blank_lines(lines: Sequence[str]) -> list[int]:

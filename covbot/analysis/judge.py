@@ -101,6 +101,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
             *stale,
             *case.notices,
             *_comparison_notices(everything.rows, case),
+            *_empty_components(settings, tree),
             *freshness.doubts(measured.reports, patches, fresh, tree),
             *(() if settings.literal else remarks(patches, case.edits)),
         ),
@@ -134,6 +135,13 @@ def _flags(flags: Mapping[str, Layer], scopes: Scopes, case: Case) -> Iterator[F
                 flag, carried=True, carried_from=suite.commit, carried_days=max(case.time - suite.time, 0) // _DAY
             )
         yield flag
+
+
+def _empty_components(settings: Settings, tree: Tree) -> Iterator[Notice]:
+    for rule in settings.components:
+        if rule.paths and not any(map(rule.paths, tree.files)):
+            message = f"No file is in the component {rule.name}, so its gates judge nothing. Check its paths."
+            yield Notice("empty-component", message)
 
 
 def _comparison_notices(rows: Sequence[Row], case: Case) -> Iterator[Notice]:

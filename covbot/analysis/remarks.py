@@ -1,6 +1,7 @@
 """Warnings about how a patch was counted."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from covbot.analysis.patch import Edits, FilePatch
@@ -17,7 +18,9 @@ _HINTS = "cov", "pragma", "ignore"
 
 def remarks(patches: Sequence[FilePatch], edits: Edits) -> Iterator[Notice]:
     # A pragma that was removed from one place may have moved to another.
-    removed = [line.strip() for patch in patches for hunk in patch.diff.hunks for line in _with_pragma(hunk.removed)]
+    removed = Counter(
+        _bare(line) for patch in patches for hunk in patch.diff.hunks for line in _with_pragma(hunk.removed)
+    )
     for patch in patches:
         if patch.state in ("ignored", "test") or (patch.state == "not-source" and not patch.edit):
             continue
@@ -34,9 +37,16 @@ def _with_pragma(lines: Sequence[str]) -> list[str]:
     return [line for line in lines if _PRAGMA.search(line[:2000])] if any(hint in text for hint in _HINTS) else []
 
 
-def _added_pragma(patch: FilePatch, removed: Sequence[str]) -> str | None:
-    added = [line.strip() for hunk in patch.diff.hunks for line in _with_pragma(hunk.added)]
-    had = sum(len(_with_pragma(hunk.removed)) for hunk in patch.diff.hunks) if added else 0
-    if len(added) <= had:
-        return None
-    return next((line for line in added if not (patch.moved and line in removed)), None)
+def _bare(line: str) -> str:
+    return re.sub(r"""[\s'"]""", "", line)
+
+
+def _added_pragma(patch: FilePatch, removed: Counter[str]) -> str | None:
+    for hunk in patch.diff.hunks:
+        added = _with_pragma(hunk.added)
+        if added and len(added) > len(_with_pragma(hunk.removed)):
+            for line in added:
+                removed[_bare(line)] -= 1
+                if removed[_bare(line)] < 0 or not (patch.moved or patch.reformatted):
+                    return line.strip()
+    return None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True, slots=True)
 class Tree:
     files: Collection[str]
+    perhaps_listed: Collection[str]  # the files that an ambiguous path of a report fits
     lines: Callable[[str], Sequence[str]]
     # For a Python file: the lines that coverage.py would list, and whether its settings leave the file out.
     statements: Callable[[str], frozenset[int] | None]

@@ -1,7 +1,7 @@
 """Changed source files that no report lists: which to name, and which to count as missed."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from covbot.analysis.paths.index import ancestors, join
@@ -13,10 +13,15 @@ from covbot.model.kinds import folder, is_support, is_test, language
 _NEVER_IMPORTED_BY_TESTS = re.compile(
     r"(?:^|/)(?:migrations?/|alembic/|__main__\.py$)|_(?:pb2|pb2_grpc|generated)\.py$"
 )
+# A notice about the file itself, and not prose such as "totals generated from the ledger".
 _GENERATED = re.compile(
-    r"@generated|do not (?:edit|modify)|\bauto-?generated\b|\bgenerated (?:by|from|code|file)\b", re.I
+    r"@generated\b|(?-i:DO NOT (?:EDIT|MODIFY))"
+    r"|\b(?:do not|don't) (?:edit|modify)(?: it| this(?: file)?)?(?: by hand| manually| directly|[.!]|\W*$)"
+    r"|^\W*(?:\w+: )?(?:code |file |form implementation |this (?:\w+ ){0,3}(?:is|was|been) (?:an? )?)?"
+    r"(?:auto-?|automatically |machine.)?generated"
+    r"(?: (?:automatically|by|from|with|using|via|on|at|code|file|module|stub)\b|[.,:!]| -|\W*$)",
+    re.I,
 )
-_HEADER_LINES = 10
 
 
 class Unlisted:
@@ -37,11 +42,12 @@ class Unlisted:
             return None
         if self.home(path) not in self._measured_folders or self._package(path) in self._packages_listed_in_full:
             return None
-        header = [line for line in self._tree.lines(path)[:_HEADER_LINES] if not line[:1].isalpha() or "=" not in line]
-        if _GENERATED.search("\n".join(header)) or self._tree.left_out(path):
+        if path in self._tree.perhaps_listed or self._tree.left_out(path):
             return None
         statements = self._tree.statements(path)
-        return FileCoverage(pack(dict.fromkeys(statements, MISS))) if statements else None
+        if not statements or _is_generated(self._tree.lines(path), min(statements)):
+            return None
+        return FileCoverage(pack(dict.fromkeys(statements, MISS)))
 
     def home(self, path: str) -> str:
         """The file's folder, or the nearest above it that is not new; empty for the root."""
@@ -74,3 +80,9 @@ class Unlisted:
         """Where the report lists files that never ran, it would list this one too unless told not to."""
         never_ran = (path for path, file in self._fresh.items() if max(file.lines, default=0) == MISS)
         return {package for path in never_ran if (package := self._package(path))}
+
+
+def _is_generated(lines: Sequence[str], first_statement: int) -> bool:
+    """By the comments and the docstring at its top, or a comment among its first imports."""
+    notices = [*lines[: first_statement - 1], *(line for line in lines[:10] if line.startswith("#"))]
+    return any(_GENERATED.search(line[:300]) for line in notices)

@@ -79,7 +79,7 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     needs_time = bool(measured.carried) or not change.has_patch or session.event.name == "push"
     time = repository.commit_time(change.head) if needs_time else 0
     branch = session.event.branch or (repository.branch() if any(gate.branches for gate in settings.gates) else None)
-    tree = _tree(session, files, sources)
+    tree = _tree(session, files, sources, reports)
     outcome, detail = judge(
         Case(commits, context, branch, time, diff, edits, tree, measured, baseline, notices), settings
     )
@@ -149,10 +149,11 @@ def _stored_baseline(session: Session, change: Change, has_reports: bool, notice
     return baseline
 
 
-def _tree(session: Session, files: Collection[str], sources: Sources) -> Tree:
+def _tree(session: Session, files: Collection[str], sources: Sources, reports: Sequence[Report]) -> Tree:
     coveragepy = CoveragePy(session.repository.root)
     return Tree(
         files,
+        {path for report in reports for placement in report.placements for path in placement.candidates},
         sources.lines,
         lambda path: coveragepy.statements(path, "\n".join(sources.lines(path)) + "\n"),
         coveragepy.leaves_out,

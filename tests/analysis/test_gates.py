@@ -98,6 +98,12 @@ def test_components_and_flags_have_their_own_gates(change):
     assert "| `old` | 75.00% |  |  |" in comment
 
 
+def test_a_component_without_files_is_said_aloud(change):
+    project = change([1], [1]).write({"covbot.toml": '[components.api]\npaths = ["lbi/"]\ntarget = 100\n'})
+    assert "empty-component" in project.check("lcov.info").warnings
+    assert "empty-component" not in project.edit("covbot.toml", "lbi", "lib").check("lcov.info").warnings
+
+
 def test_a_gate_name_used_twice_is_refused(change):
     project = change([1], [1]).write({"covbot.toml": "[flags.api]\ntarget = 1\n[components.api]\ntarget = 2\n"})
     assert project.check("lcov.info").refused("patch/api")

@@ -183,3 +183,24 @@ def test_go_counts_statements_and_not_the_lines_of_a_block(tmp_path):
 def test_which_unlisted_files_are_named(tmp_path, path, text, named):
     project = started(tmp_path, {"a.js": "a();\n"}).write({path: text, "lcov.info": lcov({"a.js": [1]})})
     assert project.check("lcov.info").json["unmeasured"] == [path] * named
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "counts", "stays"),
+    [
+        ("a.js", "if (a) {\n  f();\n}\ng();\n", "if (a) {\n  f();\n  g();\n}\n", [3], [2]),
+        ("a.js", "if (a) {\n  f();\n  g();\n}\n", "if (a) {\n  f();\n}\ng();\n", [4], [2]),
+        (
+            "a.c",
+            "void f() {\n  if (a)\n    g();\n  h();\n}\n",
+            "void f() {\n  if (a) {\n    g();\n    h();\n  }\n}\n",
+            [4],
+            [3],
+        ),
+        ("a.rb", "if a\n  f\nend\ng\n", "if a\n  f\n  g\nend\n", [3], [2]),
+        ("a.js", "f();\ng();\n", "if (a) {\n  f();\n  g();\n}\n", [1], [2, 3]),
+    ],
+)
+def test_crossing_a_brace_counts_and_a_new_block_around_code_does_not(tmp_path, path, before, after, counts, stays):
+    lines = set(counted(tmp_path, path, before, after))
+    assert (lines.issuperset(counts), lines.intersection(stays)) == (True, set())

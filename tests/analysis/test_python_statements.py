@@ -1,5 +1,7 @@
 """What counts in Python, measured by real coverage.py runs."""
 
+from random import Random
+
 import pytest
 
 from tests.support.project import AUDIT, RESERVE, RESTOCK, ROUTES, STOCK, SUITE, assignments, cobertura
@@ -171,3 +173,19 @@ def test_many_alike_lines_move_as_a_whole(project):
     project.write({"src/a.py": "x = y = 0\n", "src/b.py": assignments(4000) + alike + "x += 2\n"})
     project.write({"coverage.xml": cobertura({"src/b.py": [0] * 10001})})
     assert project.check().file("src/b.py")["missed_lines"] == [10001]
+
+
+def test_a_header_may_end_in_a_string_that_looks_like_a_comment(project):
+    path, text = "src/depot/banner.py", "def show(a):\n    for line in '''\n# one''':\n        print(line)\n"
+    assert project.land({path: text}).edit(path, "one", "two").measure().check().file(path)["missed_lines"] == [2]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_functions_that_share_statements_can_change_places(project, seed):
+    random = Random(seed)
+    shared = ["    items = list(rows)\n", "    items.sort()\n", "    print(items)\n", "    rows.clear()\n"]
+    functions = [f"def step_{n}(rows):\n{''.join(random.sample(shared, 3))}    return {n % 2}\n\n\n" for n in range(6)]
+    path = "src/depot/steps.py"
+    project.land({path: "".join(functions)}).write({path: "".join(random.sample(functions, 6))})
+    result = project.write({"coverage.xml": cobertura({path: {n: 0 for n in range(1, 42) if 0 < n % 7 < 6}})}).check()
+    assert (result.patch, bool(result.file(path)["moved_lines"])) == ((0, 0), True)

@@ -70,7 +70,33 @@ def generic_outline(path: str, lines: Sequence[str]) -> Outline | None:
         functions,
         declarations_only,
         exact=False,
+        parents=_indented_under(indents) if name in _ENDS_WITH_END else _braced_under(statements),
     )
+
+
+def _braced_under(statements: Sequence[Statement]) -> list[int]:
+    parents: list[int] = []
+    headers: list[int] = []
+    awaits_body = False
+    for position, (tokens, _, _) in enumerate(statements):
+        opening = tokens[0].text
+        parents.append(position - 1 if awaits_body else headers[-1] if headers else -1)
+        if opening == "{":
+            headers.append(position - 1)
+        elif opening == "}":
+            del headers[-1:]
+        awaits_body = opening in ("if", "for", "else") and tokens[-1].text in (")", "else")
+    return parents
+
+
+def _indented_under(indents: Sequence[int]) -> list[int]:
+    parents: list[int] = []
+    for position, indent in enumerate(indents):
+        parent = position - 1
+        while parent >= 0 and indents[parent] >= indent:
+            parent = parents[parent]
+        parents.append(parent)
+    return parents
 
 
 def _lines(tokens: Sequence[Token]) -> tuple[int, ...]:

@@ -46,6 +46,7 @@ class _Search:
         claimed = {
             (file, position) for _, (file, header), _ in found for position in self.new[file].units[header].extent
         }
+        moved = []
         for (origin, old_header), (file, new_header), pairs in found:
             side = self.old[origin]
             body = range(old_header + 1, side.units[old_header].extent.stop)
@@ -56,8 +57,9 @@ class _Search:
             for old, new in pairs:
                 if (origin, old) not in self.spent and (file, new) not in self.moved:
                     self._record([((origin, old), (file, new))])
-            # What moved along with it, such as the header of its class.
-            before, after = side.units[old_header], self.new[file].units[new_header]
+            moved.append((origin, side.units[old_header], file, self.new[file].units[new_header]))
+        # What moved along with each, such as the header of its class.
+        for origin, before, file, after in moved:
             shift = after.depth - before.depth
             self._record(self._run((origin, before.extent[0] - 1), (file, after.extent[0] - 1), shift, -1))
             self._record(self._run((origin, before.extent.stop), (file, after.extent.stop), shift, 1))

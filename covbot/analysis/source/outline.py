@@ -40,3 +40,5 @@ class Outline:
     exact: bool
     # For each function that starts with a docstring, the position of its header, by the docstring's line.
     documented: Mapping[int, int] = field(default_factory=dict)
+    # Where indentation has no meaning: for each unit, the position of its block's header, or -1.
+    parents: Sequence[int] = ()

@@ -61,6 +61,7 @@ class _Walk:
         self.docstrings: list[tuple[int, int]] = []
         self.functions: list[Function] = []
         self.extents: dict[int, range] = {}
+        self.starts: dict[int, int] = {}
 
     def block(self, body: Sequence[Any], depth: int, arm: str, scope: str) -> None:
         for node in body:
@@ -81,7 +82,8 @@ class _Walk:
         # coverage.py lists all the statements of a logical line on its first.
         start = position
         while start and self.places[start - 1][1] >= self.places[start][0]:
-            start -= 1
+            start = self.starts.get(start - 1, start - 1)
+        self.starts[position] = start
         return Unit(
             position,
             first,
@@ -119,7 +121,7 @@ class _Walk:
             self._add(self._above(decorator.lineno, "@"), decorator.end_lineno, _Entry(decorator, "@", depth, arm))
         header = len(self.places)
         children: Sequence[Any] = node.cases if isinstance(node, ast.Match) else node.body
-        self._add(self._own_line(node), self._header_end(children[0]), _Entry(node, "", depth, arm))
+        self._add(self._own_line(node), self._header_end(children[0], node), _Entry(node, "", depth, arm))
         self.block(children, depth + 1, "body", f"{scope}{node.name}." if type(node) in _NAMED else scope)
         if type(node) in _FUNCTIONS:
             self.extents[header] = range(start, len(self.places))
@@ -132,7 +134,7 @@ class _Walk:
         while isinstance(node, ast.If) and len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If):
             self.folded += node.orelse[0].col_offset > node.col_offset
             node = node.orelse[0]
-            self._add(node.lineno, self._header_end(node.body[0]), _Entry(node, "elif", depth, arm))
+            self._add(node.lineno, self._header_end(node.body[0], node), _Entry(node, "elif", depth, arm))
             self.block(node.body, depth + 1, "body", scope)
         for field, word in ("orelse", "else"), ("finalbody", "finally"):
             if body := getattr(node, field, None):
@@ -144,7 +146,7 @@ class _Walk:
     def _own_line(self, node: Any) -> int:
         return self._above(node.pattern.lineno, "case") if isinstance(node, ast.match_case) else node.lineno
 
-    def _header_end(self, child: Any) -> int:
+    def _header_end(self, child: Any, header: Any = None) -> int:
         """The line of the colon before a block's first statement."""
         decorators = getattr(child, "decorator_list", None)
         line = self._above(decorators[0].lineno, "@") if decorators else self._own_line(child)
@@ -152,6 +154,8 @@ class _Walk:
             return line
         line -= 1
         while line > 1 and is_blank(self.lines[line - 1]):
+            if header and ":" in self.lines[line - 1] and line <= _last_line(header):
+                break  # it only looks like a comment: a string of the header ends here
             line -= 1
         return line
 
@@ -172,6 +176,14 @@ def _children(kind: Any) -> Callable[[Any], Sequence[Any]]:
     names = [name for name in kind._fields if name not in skipped]
     # `attrgetter` gives a tuple only for several names.
     return attrgetter(*names) if len(names) > 1 else lambda node: [getattr(node, name) for name in names]
+
+
+def _last_line(header: ast.AST) -> int:
+    items: list[Any] = [header]
+    for item in items:
+        kind: Any = type(item)
+        items += item if kind is list else _children(kind)(item) if isinstance(item, ast.AST) else ()
+    return max((getattr(item, "end_lineno", 0) for item in items[1:]), default=0)
 
 
 def _shape(node: ast.AST | None) -> str:
