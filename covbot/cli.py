@@ -39,6 +39,8 @@ def run() -> None:
         sys.exit(main(sys.argv[1:], host))
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # spares the interpreter a last collection on its way out
 
 
 def _refuse(error: CovbotError, arguments: Sequence[str], host: Host) -> int:

@@ -3,15 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, NamedTuple, TextIO
 
 _COMMAND_START = re.compile(r"(^|[\r\n])([^\S\r\n]*):(?=:)")
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(NamedTuple):
     cwd: Path
     env: Mapping[str, str]
     stdin: BinaryIO

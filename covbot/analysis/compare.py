@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from covbot.analysis.patch import FilePatch, line_pairs, tally_of
 from covbot.model.coverage import HIT, MISS, NONE, Coverage, FileCoverage
@@ -15,8 +15,7 @@ _PROSE = re.compile(r"\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:LICENSE|CHA
 _UNCHANGED = FileDiff(None, None)
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     """One file, on either side or both."""
 
     path: str

@@ -1,8 +1,8 @@
 """Gates: from figures to passed, failed or skipped, each with its sentence."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from covbot.analysis.scopes import Scope
 from covbot.errors import SettingsError
@@ -12,8 +12,7 @@ from covbot.model.settings import GateRule, Settings
 from covbot.model.tally import Tally, total
 
 
-@dataclass(frozen=True, slots=True)
-class Circumstances:
+class Circumstances(NamedTuple):
     has_patch: bool
     branch: str | None
     patch_lines: int  # of the whole patch
@@ -21,8 +20,7 @@ class Circumstances:
     baseline: str  # how to name it
 
 
-@dataclass(frozen=True, slots=True)
-class _Ruling:
+class _Ruling(NamedTuple):
     status: Status
     description: str
     actual: Fraction | None = None
@@ -33,7 +31,7 @@ def gate_rules(settings: Settings, flags: Iterable[str]) -> list[GateRule]:
     rules = list(settings.gates)
     for name in dict.fromkeys([*(rule.name for rule in settings.flags), *flags]):
         own = settings.flag_rule(name).gates
-        rules += [replace(rule, label=rule.label + name, flags=name.__eq__) for rule in own]
+        rules += [rule._replace(label=rule.label + name, flags=name.__eq__) for rule in own]
     names = set()
     for rule in rules:
         if rule.name.lower() in names:  # GitHub ignores case in the names of statuses
@@ -98,7 +96,7 @@ def _project(rule: GateRule, scope: Scope, now: Circumstances, settings: Setting
     else:
         ruling = _against_base(scope.base.coverage, actual, rule, scope, now, settings)
     if ruling.status == "failed" and scope.base and (why := _rescue(rule, scope)):
-        return replace(ruling, status="passed", description=f"{ruling.description}, passed because {why}")
+        return ruling._replace(status="passed", description=f"{ruling.description}, passed because {why}")
     return ruling
 
 

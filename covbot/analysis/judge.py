@@ -1,7 +1,7 @@
 """From everything that was read to the outcome."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from covbot.analysis import freshness
 from covbot.analysis.annotations import annotate, excerpts, find_gaps
@@ -39,8 +39,7 @@ from covbot.model.tally import Tally
 _DAY = 86400
 
 
-@dataclass(frozen=True, slots=True)
-class Case:
+class Case(NamedTuple):
     commits: Commits
     context: Context
     branch: str | None
@@ -83,7 +82,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         patch=everything.patch,
         project=Project(everything.head, everything.base, _changes(everything.rows) if everything.base else ()),
         files=tuple(
-            replace(_changed_file(patch), missed_ranges=tuple(gap.range for gap in gaps[patch.path]))
+            _changed_file(patch)._replace(missed_ranges=tuple(gap.range for gap in gaps[patch.path]))
             for patch in patches
         ),
         unmeasured=unmeasured,
@@ -131,8 +130,8 @@ def _flags(flags: Mapping[str, Layer], scopes: Scopes, case: Case) -> Iterator[F
         scope = scopes.of(flags=name.__eq__)
         flag = Flag(name, scope.head, scope.patch, scope.base)
         if suite := case.measured.carried.get(name):
-            flag = replace(
-                flag, carried=True, carried_from=suite.commit, carried_days=max(case.time - suite.time, 0) // _DAY
+            flag = flag._replace(
+                carried=True, carried_from=suite.commit, carried_days=max(case.time - suite.time, 0) // _DAY
             )
         yield flag
 

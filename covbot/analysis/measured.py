@@ -1,7 +1,7 @@
 """This run's coverage: its reports merged, with the suites that were carried forward."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from covbot.analysis.lineage import carry_forward, follow, with_carried
 from covbot.analysis.scopes import Layer
@@ -13,8 +13,7 @@ from covbot.model.settings import Settings
 from covbot.model.snapshot import Baseline, Snapshot, Suite
 
 
-@dataclass(frozen=True, slots=True)
-class Measured:
+class Measured(NamedTuple):
     reports: Sequence[Report]
     fresh: Coverage
     flags: Mapping[str, Coverage]  # those that ran

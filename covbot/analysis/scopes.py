@@ -1,7 +1,7 @@
 """The figures of a part of the project: some paths, as some flags measured them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from covbot.analysis.compare import Comparer, Row
 from covbot.analysis.patch import FilePatch, tally_of
@@ -12,8 +12,7 @@ from covbot.model.settings import Selector
 from covbot.model.tally import Tally, Totals, total
 
 
-@dataclass(frozen=True, slots=True)
-class Layer:
+class Layer(NamedTuple):
     """What one flag, or all reports together, measured."""
 
     fresh: Coverage | None  # none if it did not run
@@ -21,8 +20,7 @@ class Layer:
     base: Coverage | None
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(NamedTuple):
     ran: bool
     patch: Tally
     outside_patch: Tally

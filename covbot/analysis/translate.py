@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from covbot.model.diff import Diff, FileDiff, by_old_path
 from covbot.model.outcome import Annotation, ChangedFile, Excerpt, IndirectChange, Outcome, Range
@@ -29,8 +28,7 @@ def translate(outcome: Outcome, head: str, to_head: Diff) -> Outcome:
 
     def file(found: ChangedFile) -> ChangedFile:
         old = found.path
-        return replace(
-            found,
+        return found._replace(
             path=path(old),
             missed_lines=lines(old, found.missed_lines),
             partial_lines=lines(old, found.partial_lines),
@@ -42,27 +40,26 @@ def translate(outcome: Outcome, head: str, to_head: Diff) -> Outcome:
     def annotation(note: Annotation) -> Annotation:
         start, end = lines(note.path, (note.start_line, note.end_line))
         message = _LINE_IN_MESSAGE.sub(lambda number: str(line(note.path, int(number[0]))), note.message)
-        return replace(note, path=path(note.path), start_line=start, end_line=end, message=message)
+        return note._replace(path=path(note.path), start_line=start, end_line=end, message=message)
 
     def indirect(found: IndirectChange) -> IndirectChange:
         """Lines that only the base branch has cannot be shown on the head."""
         change = changes.get(found.path, _SAME)
         if change is not _SAME and not all(change.path and change.new_line(n) for n in found.lost_lines):
-            return replace(found, commit=outcome.commits.head)
+            return found._replace(commit=outcome.commits.head)
         return IndirectChange(
             path(found.path), lines(found.path, found.lost_lines), lines(found.path, found.gained_lines)
         )
 
     def excerpt(found: Excerpt) -> Excerpt:
         change = changes.get(found.path, _SAME)
-        shown = tuple(replace(row, number=number) for row in found.lines if (number := change.new_line(row.number)))
+        shown = tuple(row._replace(number=number) for row in found.lines if (number := change.new_line(row.number)))
         return Excerpt(path(found.path), span(found.path, found.range), found.function, shown)
 
-    return replace(
-        outcome,
-        commits=replace(outcome.commits, head=head),
-        project=replace(
-            outcome.project, changes=tuple(replace(row, path=path(row.path)) for row in outcome.project.changes)
+    return outcome._replace(
+        commits=outcome.commits._replace(head=head),
+        project=outcome.project._replace(
+            changes=tuple(row._replace(path=path(row.path)) for row in outcome.project.changes)
         ),
         files=tuple(map(file, outcome.files)),
         unmeasured=tuple(map(path, outcome.unmeasured)),

@@ -1,11 +1,10 @@
 """What the analysis may ask about the tree that it judges. The pipeline supplies the answers."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Tree:
+class Tree(NamedTuple):
     files: Collection[str]
     perhaps_listed: Collection[str]  # the files that an ambiguous path of a report fits
     lines: Callable[[str], Sequence[str]]

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from covbot.baseline.encoding import FORMAT, encode
 from covbot.errors import GitError, SnapshotError
@@ -22,8 +22,7 @@ _PUSH = "push", "--quiet", "--no-signed", "--no-follow-tags"
 _DELETIONS_PER_PUSH = 100
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Entry:
+class Entry(NamedTuple):
     """What a snapshot's commit message says of it. Entries sort oldest first, and unreadable ones before all."""
 
     time: int

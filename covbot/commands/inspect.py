@@ -1,7 +1,6 @@
 """`covbot inspect`: what reports hold, and where each of their paths went."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from covbot.analysis.paths.resolve import path_notices
@@ -62,8 +61,8 @@ def _placed(host: Host, repository: Repository, options: Mapping[str, Any]) -> l
     placer = Placer(repository.root, repository.files(), Sources(repository.root, {}).lines, settings)
     reports = [placer.report(file, raw) for file, raw in zip(found, read_all(found), strict=True)]
     return [
-        replace(
-            report, placements=tuple(_with_settings(placement, report, settings) for placement in report.placements)
+        report._replace(
+            placements=tuple(_with_settings(placement, report, settings) for placement in report.placements)
         )
         for report in reports
     ]

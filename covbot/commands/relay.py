@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from covbot.errors import CovbotError, EventError, ResultError
@@ -81,7 +80,7 @@ def _relay(host: Host, site: Site, posting: Posting, settings: Settings, templat
         comment = summary = render_failure(posting.failure)
         ours = "none" if settings.comment == "never" else "update"
     # The quieter of the two sides decides.
-    posting = replace(posting, commenting=max(ours, posting.commenting, key=("start", "update", "none").index))
+    posting = posting._replace(commenting=max(ours, posting.commenting, key=("start", "update", "none").index))
     runner.set_outputs(host, views.step_outputs(posting.outcome))
     runner.add_summary(host, f"Relayed the result of pull request {posting.pr} at {posting.head[:7]}.\n\n")
     deliver(host, site, posting, comment, summary, as_checks=settings.gates_as == "checks")

@@ -2,7 +2,6 @@
 
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -75,4 +74,4 @@ def _report(data: CoverageData) -> RawReport:
         traces.append(trace)
     raw = report.finish()
     files = tuple(file._replace(trace=trace) for file, trace in zip(raw.files, traces, strict=True))
-    return replace(raw, files=files, notices=(_REANALYSED,))
+    return raw._replace(files=files, notices=(_REANALYSED,))

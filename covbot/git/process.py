@@ -6,8 +6,8 @@ import re
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from covbot.errors import GitError
 
@@ -17,8 +17,7 @@ _FIXED = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", 
 _DROPPED = ("GIT_TRACE", "GIT_CURL_VERBOSE", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GITHUB_TOKEN", "SSH_ASKPASS")
 
 
-@dataclass(frozen=True)
-class Git:
+class Git(NamedTuple):
     cwd: Path
     env: Mapping[str, str]
     timeout: float | None = None
@@ -30,7 +29,7 @@ class Git:
         return cls(cwd, kept | _FIXED | {"GIT_ASKPASS": ""})
 
     def with_env(self, **variables: str) -> "Git":
-        return replace(self, env={**self.env, **variables})
+        return self._replace(env={**self.env, **variables})
 
     def with_config(self, pairs: Sequence[tuple[str, str]]) -> "Git":
         """Settings travel in the environment, so that a secret is on no command line and in no file."""

@@ -7,7 +7,6 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -126,7 +125,7 @@ class Remote:
         return [(f"http.{server}/.extraheader", value) for value in ("", f"Authorization: Basic {basic}")]
 
     def _online(self, git: Git) -> Git:
-        return replace(git.with_config([*_STALLING, *self._credentials]), timeout=self._seconds)
+        return git.with_config([*_STALLING, *self._credentials])._replace(timeout=self._seconds)
 
 
 def _access_beyond(own: Git, elsewhere: Git) -> list[tuple[str, str]]:

@@ -3,15 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from covbot.errors import EventError
 
 
-@dataclass(frozen=True, slots=True)
-class Site:
+class Site(NamedTuple):
     url: str
     api_url: str
     repository: str  # owner/name
@@ -26,8 +24,7 @@ class Site:
         return f"{self.repository_url}/actions/runs/{self.run_id}" if self.run_id.isdigit() else None
 
 
-@dataclass(frozen=True, slots=True)
-class FinishedRun:
+class FinishedRun(NamedTuple):
     """The run that a `workflow_run` event follows."""
 
     id: int
@@ -38,8 +35,7 @@ class FinishedRun:
     owner: str
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(NamedTuple):
     name: str = ""  # empty outside Actions
     sha: str | None = None  # GITHUB_SHA
     # For a pull request and a merge group

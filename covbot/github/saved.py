@@ -5,13 +5,13 @@ import math
 import re
 import types
 import typing
-from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from typing import Any, Literal
 
 from covbot.errors import ResultError
 from covbot.model.outcome import Outcome
 from covbot.model.posting import Posting
+from covbot.model.tally import Tally, Totals
 
 FORMAT = 1
 LONGEST_TEXT = 10_000
@@ -71,9 +71,10 @@ def _typed(value: Any, kind: Any, where: str) -> Any:
     if origin is tuple:
         _require(type(value) is list, where)
         return tuple(_typed(item, arguments[0], where) for item in value)
-    if is_dataclass(kind) and isinstance(kind, type):
+    if kind in (Tally, Totals) or hasattr(kind, "_fields"):
         _require(type(value) is dict, where)
-        given = [field.name for field in fields(kind) if field.name in value or field.default is MISSING]
+        optional = getattr(kind, "_field_defaults", _hints(kind))  # every count of a tally has a default
+        given = [name for name in _hints(kind) if name in value or name not in optional]
         _require(all(name in value for name in given), where)
         return kind(**{name: _typed(value[name], _hints(kind)[name], f"{where}.{name}") for name in given})
     if origin is Literal:

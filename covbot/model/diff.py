@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -23,8 +22,7 @@ class Hunk(NamedTuple):
         return self.new_start + len(self.added)
 
 
-@dataclass(frozen=True, slots=True)
-class FileDiff:
+class FileDiff(NamedTuple):
     old_path: str | None  # none for a new file
     path: str | None  # none for a deleted file
     hunks: tuple[Hunk, ...] = ()  # in order, without context

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from covbot.model.outcome import FileTotals, Mark
 from covbot.model.tally import Tally
@@ -19,14 +20,12 @@ class Listing:
     untaken: Mapping[int, str] = field(default_factory=dict)  # what the report knows of each partial line
 
 
-@dataclass(frozen=True, slots=True)
-class TrendPoint:
+class TrendPoint(NamedTuple):
     commit: str
     time: int  # of the commit, in seconds since 1970
     tally: Tally
 
 
-@dataclass(frozen=True, slots=True)
-class Detail:
+class Detail(NamedTuple):
     listing: Callable[[str], Listing]  # for any path in the outcome's `files` or `indirect`
     project_files: Callable[[], Sequence[FileTotals]]  # every measured file, by path

@@ -1,11 +1,10 @@
 """Something that people should know, which does not prevent a verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Notice:
+class Notice(NamedTuple):
     code: str
     message: str
     path: str | None = None

@@ -1,7 +1,6 @@
 """The result of a run: all that renderers and publishers may know. Its fields are the JSON document's keys."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from covbot.model.notice import Notice
 from covbot.model.settings import SECTIONS
@@ -12,15 +11,13 @@ Mark = Literal["hit", "missed", "partial", "moved", "reformatted", "lost"]
 Status = Literal["passed", "failed", "skipped"]
 
 
-@dataclass(frozen=True, slots=True)
-class Commits:
+class Commits(NamedTuple):
     base: str | None = None
     head: str | None = None
     baseline: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+class Context(NamedTuple):
     """What the run was about."""
 
     name: str | None = None
@@ -31,21 +28,18 @@ class Context:
     sections: tuple[str, ...] = SECTIONS
 
 
-@dataclass(frozen=True, slots=True)
-class ReportUsed:
+class ReportUsed(NamedTuple):
     path: str
     format: str
     flag: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Range:
+class Range(NamedTuple):
     start: int
     end: int
 
 
-@dataclass(frozen=True, slots=True)
-class ChangedFile:
+class ChangedFile(NamedTuple):
     path: str
     old_path: str | None
     state: FileState
@@ -59,8 +53,7 @@ class ChangedFile:
     missed_ranges: tuple[Range, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class FileTotals:
+class FileTotals(NamedTuple):
     """A file's coverage on both sides; none on a side whose reports lack it."""
 
     path: str
@@ -68,23 +61,20 @@ class FileTotals:
     base: Tally | None
 
 
-@dataclass(frozen=True, slots=True)
-class Project:
+class Project(NamedTuple):
     head: Totals = Totals()
     base: Totals | None = None
     changes: tuple[FileTotals, ...] = ()  # the files whose tally differs, worst first
 
 
-@dataclass(frozen=True, slots=True)
-class IndirectChange:
+class IndirectChange(NamedTuple):
     path: str
     lost_lines: tuple[int, ...]
     gained_lines: tuple[int, ...]
     commit: str | None = None  # where the lines are, if the head lacks them
 
 
-@dataclass(frozen=True, slots=True)
-class Flag:
+class Flag(NamedTuple):
     name: str
     head: Totals
     patch: Tally
@@ -94,16 +84,14 @@ class Flag:
     carried_days: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Component:
+class Component(NamedTuple):
     name: str
     head: Totals
     patch: Tally
     base: Totals | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Gate:
+class Gate(NamedTuple):
     name: str
     status: Status
     informational: bool
@@ -116,8 +104,7 @@ class Gate:
         return self.status == "failed" and not self.informational
 
 
-@dataclass(frozen=True, slots=True)
-class Annotation:
+class Annotation(NamedTuple):
     path: str
     start_line: int
     end_line: int
@@ -126,15 +113,13 @@ class Annotation:
     title: str
 
 
-@dataclass(frozen=True, slots=True)
-class ExcerptLine:
+class ExcerptLine(NamedTuple):
     number: int
     text: str
     missed: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Excerpt:
+class Excerpt(NamedTuple):
     """One of the largest missed ranges, with a little context."""
 
     path: str
@@ -143,8 +128,7 @@ class Excerpt:
     lines: tuple[ExcerptLine, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     commits: Commits = Commits()
     context: Context = Context()
     reports: tuple[ReportUsed, ...] = ()

@@ -1,7 +1,6 @@
 """What is posted for an outcome, or for a run that reached no verdict."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from covbot.model.naming import check_name
 from covbot.model.outcome import Annotation, Gate, Outcome
@@ -12,22 +11,19 @@ Conclusion = Literal["success", "failure", "neutral"]
 Commenting = Literal["start", "update", "none"]
 
 
-@dataclass(frozen=True, slots=True)
-class Failure:
+class Failure(NamedTuple):
     code: str
     message: str
 
 
-@dataclass(frozen=True, slots=True)
-class Check:
+class Check(NamedTuple):
     name: str
     conclusion: Conclusion
     title: str
     annotations: tuple[Annotation, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Posting:
+class Posting(NamedTuple):
     """Paths and lines are those of `head`. A read-only run saves this for `covbot relay`."""
 
     head: str

@@ -1,6 +1,5 @@
 """A report as its tool wrote it, and as it reads once its paths are the repository's."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from covbot.model.coverage import Coverage, FileCoverage
@@ -21,8 +20,7 @@ class RawFile(NamedTuple):
     trace: Trace | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class RawReport:
+class RawReport(NamedTuple):
     format: str
     # A path occurs twice only where the two entries may be different files.
     files: tuple[RawFile, ...]
@@ -39,8 +37,7 @@ class Placement(NamedTuple):
     candidates: tuple[str, ...] = ()  # the files that an ambiguous path fits
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
+class Report(NamedTuple):
     path: str
     format: str
     flag: str | None

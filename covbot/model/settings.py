@@ -1,9 +1,8 @@
 """Everything that a user can choose, wherever it was said."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from covbot.model.tally import Rounding
 
@@ -18,8 +17,7 @@ Occasion = Literal["any_change", "coverage_drop", "uncovered_patch"]
 SECTIONS = ("files", "excerpts", "diff", "flags", "components", "indirect")
 
 
-@dataclass(frozen=True)
-class GateRule:
+class GateRule(NamedTuple):
     kind: GateKind
     label: str = ""  # empty for the main gate of its kind
     target: Fraction | None = None  # none is `auto`
@@ -39,8 +37,7 @@ class GateRule:
         return f"{self.kind}/{self.label}" if self.label else self.kind
 
 
-@dataclass(frozen=True)
-class FlagRule:
+class FlagRule(NamedTuple):
     name: str = ""
     reports: tuple[str, ...] = ()
     paths: Selector | None = None  # the only files that this flag's reports speak for
@@ -49,15 +46,13 @@ class FlagRule:
     gates: tuple[GateRule, ...] = ()
 
 
-@dataclass(frozen=True)
-class ComponentRule:
+class ComponentRule(NamedTuple):
     name: str
     paths: Selector | None = None
     flags: Selector | None = None
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     # What to read
     reports: tuple[str, ...] = ()
     expect_reports: int = 0

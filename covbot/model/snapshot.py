@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from covbot.model.coverage import Coverage
 from covbot.model.diff import Diff
 
 
-@dataclass(frozen=True, slots=True)
-class Suite:
+class Suite(NamedTuple):
     """One flag's coverage, and when it was really measured: it may have been carried forward since."""
 
     coverage: Coverage
@@ -27,8 +27,7 @@ class Snapshot:
     name: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Baseline:
+class Baseline(NamedTuple):
     snapshot: Snapshot
     behind: int = 0  # commits from the snapshot's to the base
     since: Diff = ()  # what those commits changed

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +51,7 @@ def total(tallies: Iterable[Tally]) -> Totals:
     return Totals(hits, misses, partials, files)
 
 
-@dataclass(frozen=True, slots=True)
-class Rounding:
+class Rounding(NamedTuple):
     """How percentages are shown. Gates never see a rounded number."""
 
     precision: int = 2

@@ -1,7 +1,7 @@
 """The steps from a session to an outcome."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from covbot.analysis.judge import Case, judge
 from covbot.analysis.measured import Measured, measure
@@ -30,8 +30,7 @@ from covbot.settings.changes import changed_settings
 _MANY_FILES = 500
 
 
-@dataclass(frozen=True, slots=True)
-class Analysis:
+class Analysis(NamedTuple):
     change: Change
     outcome: Outcome
     detail: Detail
@@ -130,7 +129,7 @@ def _given_baseline(
     placer = Placer(session.repository.root, before, sources.old_lines, session.settings)
     reports: list[Report] = [placer.usable_report(*pair) for pair in zip(found, raw, strict=True)]
     lost = path_notices([(report.path, report.placements) for report in reports])
-    notices += [replace(notice, message=f"In the base's report: {notice.message}") for notice in lost if notice.path]
+    notices += [notice._replace(message=f"In the base's report: {notice.message}") for notice in lost if notice.path]
     return Baseline(Snapshot("", 0, merge_coverage(report.coverage for report in reports), len(reports)))
 
 

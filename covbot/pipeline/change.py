@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from covbot.errors import EventError, GitError
 from covbot.git.repository import USUAL_BRANCHES
@@ -13,8 +13,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _ANCESTOR = re.compile(r"HEAD(?:~\d*|\^1?)+")
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     base: str | None  # none for a push, and for a diff from a file
     base_branch: str | None
     head: str  # the commit that was tested

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from covbot.github.checks import post_check, post_further_annotations, post_status
 from covbot.github.client import MISSHAPEN, Api, ApiError
@@ -90,7 +90,7 @@ class _Courier:
         except ApiError as error:
             if error.status != 422 or not check.annotations:
                 raise
-            made = self._check(replace(check, annotations=()), summary)
+            made = self._check(check._replace(annotations=()), summary)
             problem(self.host, f"Could not post the annotations: {error}.")
             return made
 

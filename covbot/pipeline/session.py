@@ -1,9 +1,8 @@
 """What every command in a repository starts from: the event, the repository, its remote and the settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from covbot.errors import GitError, SettingsError
 from covbot.git.remote import Remote
@@ -14,8 +13,7 @@ from covbot.model.settings import Settings
 from covbot.settings.load import Loaded, Reader, load, read_file
 
 
-@dataclass(frozen=True, slots=True)
-class Session:
+class Session(NamedTuple):
     host: Host
     event: Event
     repository: Repository

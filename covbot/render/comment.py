@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -38,8 +37,7 @@ class OwnTemplate(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Links:
+class Links(NamedTuple):
     repository: str | None = None
     report: str | None = None  # the attached HTML page
 

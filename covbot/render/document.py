@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass
 from typing import Any
 
 from covbot.model.coverage import Coverage
@@ -25,8 +24,8 @@ def plain(value: Any, rounding: Rounding) -> Any:
         counts = {"lines": value.lines, "hits": value.hits, "misses": value.misses, "partials": value.partials}
         files = {"files": value.files} if isinstance(value, Totals) else {}
         return {**files, **counts, "percent": None if coverage is None else rounding.number(coverage)}
-    if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name), rounding) for field in fields(value)}
+    if hasattr(value, "_fields"):
+        return {name: plain(item, rounding) for name, item in zip(value._fields, value, strict=True)}
     return list(value) if value and type(value[0]) is int else [plain(item, rounding) for item in value]
 
 

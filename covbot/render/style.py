@@ -4,9 +4,8 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from time import monotonic
-from typing import Literal, TextIO
+from typing import Literal, NamedTuple, TextIO
 
 from covbot.render.visible import cells, cut, visible
 
@@ -17,8 +16,7 @@ _CODES = {"strong": "1", "faint": "2", "good": "32", "bad": "31", "caution": "33
 _NARROWEST = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Style:
+class Style(NamedTuple):
     colour: bool = False
     unicode: bool = True
     width: int | None = None  # none where there is no window to fit, as in a pipe

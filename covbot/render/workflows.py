@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from covbot.model import kinds
 from covbot.render.engine import environment
@@ -17,8 +16,7 @@ _PLAIN_FOLDER = re.compile(r"[\w./@-]*")
 _JACOCO = "org.jacoco:jacoco-maven-plugin"
 
 
-@dataclass(frozen=True)
-class Suite:
+class Suite(NamedTuple):
     language: str
     commands: tuple[str, ...]
     reports: str
@@ -46,8 +44,7 @@ def _render(template: str, **variables: object) -> str:
     return engine.get_template(template).render(variables)
 
 
-@dataclass(frozen=True)
-class _Folder:
+class _Folder(NamedTuple):
     """The folder that holds a project's manifest."""
 
     prefix: str
@@ -83,7 +80,7 @@ def find_suite(paths: Iterable[str], read: Callable[[str], str]) -> Suite | None
             folder = min(folders, key=lambda name: (name.count("/"), name))
             prefix = f"{folder}/" if folder else ""
             suite = recipe(_Folder(prefix, files, read))
-            return replace(suite, folder=folder, reports=prefix + suite.reports)
+            return suite._replace(folder=folder, reports=prefix + suite.reports)
     return None
 
 

@@ -1,7 +1,6 @@
 """Laying covbot's own settings and options over the defaults, or over what codecov.yml gave."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, replace
 from fractions import Fraction
 from typing import Any
 
@@ -14,7 +13,7 @@ _SPECIAL = "ignore", "flags", "components"
 
 
 def apply(below: Settings, own: Mapping[str, Any]) -> Settings:
-    plain = {field.name for field in fields(Settings)}.difference(_SPECIAL)
+    plain = set(Settings._fields).difference(_SPECIAL)
     named = {"base_reports" if key == "base-report" else key.replace("-", "_"): value for key, value in own.items()}
     changes: dict[str, Any] = {
         key: tuple(value) if isinstance(value, list) else value for key, value in named.items() if key in plain
@@ -31,7 +30,7 @@ def apply(below: Settings, own: Mapping[str, Any]) -> Settings:
         if own.get(key) == "off":
             gates.pop(kind, None)
         elif key in own:
-            gates[kind] = replace(gates.get(kind) or _inherit(GateRule(kind), own), target=_number(own[key]))
+            gates[kind] = (gates.get(kind) or _inherit(GateRule(kind), own))._replace(target=_number(own[key]))
     parts = [
         ComponentRule(name, gitignore(table["paths"]) if "paths" in table else None, _flag_names(table))
         for name, table in components.items()
@@ -39,10 +38,9 @@ def apply(below: Settings, own: Mapping[str, Any]) -> Settings:
     ordered = sorted(gates.values(), key=lambda gate: (bool(gate.label), gate.kind != "patch"))
     for part in parts:
         own_gates = _gates(components[part.name], own)
-        ordered += [replace(gate, label=part.name, paths=part.paths, flags=part.flags) for gate in own_gates]
+        ordered += [gate._replace(label=part.name, paths=part.paths, flags=part.flags) for gate in own_gates]
 
-    return replace(
-        below,
+    return below._replace(
         **changes,
         rounding=rounding,
         gates=tuple(ordered),
@@ -57,12 +55,12 @@ def _number(target: Fraction | str) -> Fraction | None:
 
 
 def _inherit(gate: GateRule, own: Mapping[str, Any]) -> GateRule:
-    return replace(gate, **{key: own[key] for key in ("tolerance", "informational") if key in own})
+    return gate._replace(**{key: own[key] for key in ("tolerance", "informational") if key in own})
 
 
 def _inherit_flag(rule: FlagRule, own: Mapping[str, Any]) -> FlagRule:
     gates = tuple(_inherit(gate, own) for gate in rule.gates)
-    return replace(rule, gates=gates, carryforward=own.get("carryforward", rule.carryforward))
+    return rule._replace(gates=gates, carryforward=own.get("carryforward", rule.carryforward))
 
 
 def _gates(table: Mapping[str, Any], own: Mapping[str, Any]) -> Iterator[GateRule]:

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from covbot.errors import SettingsError
 from covbot.model.notice import Notice
@@ -22,8 +21,7 @@ _FILE_KEYS = "diff", "template", "html", "badge"
 Reader = Callable[[Path], bytes | None]
 
 
-@dataclass(frozen=True, slots=True)
-class Loaded:
+class Loaded(NamedTuple):
     settings: Settings
     notices: tuple[Notice, ...]
     own_file: Path | None

@@ -1,7 +1,5 @@
 """Outcomes made by hand, with the source that the views show."""
 
-from dataclasses import replace
-
 from covbot.model.listing import Detail, Listing, TrendPoint
 from covbot.model.notice import Notice
 from covbot.model.outcome import (
@@ -121,12 +119,11 @@ def untested(sources, missed=None):
 def saying(text):
     """An outcome and its detail with the text in every place that comes from outside."""
     outcome, detail = untested({text: [text]})
-    outcome = replace(
-        outcome,
+    outcome = outcome._replace(
         commits=SHOP.commits,
         context=Context(name=text, base_branch=text),
         reports=(ReportUsed(text, "lcov", text),),
-        files=(replace(outcome.files[0], old_path=text, reason=text, moved_lines=(1,)),),
+        files=(outcome.files[0]._replace(old_path=text, reason=text, moved_lines=(1,)),),
         unmeasured=(text,),
         indirect=(IndirectChange(text, (1,), ()),),
         flags=(Flag(text, Totals(1, 1, 0, 1), Tally()),),

@@ -2,7 +2,6 @@
 
 import html
 import re
-from dataclasses import replace
 
 import cmarkgfm
 import pytest
@@ -104,7 +103,7 @@ def test_rows_are_dropped_to_fit_and_the_comment_says_so(room):
 
 def test_a_template_that_never_fits_is_cut():
     own = OwnTemplate("own.j2", "{% for file in files %}é {{ file.path }}\n{% endfor %}")
-    text = render_markdown(replace(Outcome(), files=(missing("a" * 100),) * 2000), LINKS, COMMENT, own)
+    text = render_markdown(Outcome()._replace(files=(missing("a" * 100),) * 2000), LINKS, COMMENT, own)
     assert len(text.encode()) <= COMMENT.size and "size limit" in text
 
 

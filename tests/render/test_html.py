@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from html import unescape
 
 import pytest
@@ -100,9 +99,9 @@ def test_a_long_file_shows_its_missed_lines_before_its_covered_ones():
 
 def test_a_huge_change_is_bounded_and_says_what_it_leaves_out():
     outcome, detail = untested({f"src/m{n}.txt": ["value = compute(1)"] * 100 for n in range(3000)})
-    outcome = replace(outcome, indirect=tuple(IndirectChange(file.path, (1,), ()) for file in outcome.files))
+    outcome = outcome._replace(indirect=tuple(IndirectChange(file.path, (1,), ()) for file in outcome.files))
     files = [FileTotals(f"src/m{n}.txt", Tally(5, n), None) for n in range(10_400)]
-    page = render_html(outcome, replace(detail, project_files=lambda: files), [])
+    page = render_html(outcome, detail._replace(project_files=lambda: files), [])
     assert len(page) < 5_000_000
     assert "2,900 more measured files, whose code is left out" in page and "2,400 more files left out" in page
     assert "2,950 more files, whose code is left out" in section(page, "indirect")

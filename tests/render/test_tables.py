@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from covbot.model.coverage import HIT, MISS, PARTIAL, FileCoverage, pack
 from covbot.model.notice import Notice
 from covbot.model.report import Placement, Report
@@ -61,7 +59,7 @@ def test_outside_a_repository_files_are_listed_with_their_tallies():
 
 
 def test_a_placed_file_that_the_settings_drop_is_shown_as_left_out():
-    text = render_inspection([replace(PLACED, coverage={})], {}, [], PIPE)
+    text = render_inspection([PLACED._replace(coverage={})], {}, [], PIPE)
     assert text.startswith("No coverable lines") and "src/tax.py  left out" in text
 
 
@@ -98,7 +96,7 @@ def test_snapshots_are_newest_first_and_change_within_their_branch():
 
 def test_a_snapshot_without_lines_or_a_sane_date_is_listed_but_makes_no_trend():
     first, second, third = history(800, 0, 800)
-    text = snapshots([(first, ""), (replace(second, tally=Tally(), time=10**18), ""), (third, "")])
+    text = snapshots([(first, ""), (second._replace(tally=Tally(), time=10**18), ""), (third, "")])
     assert "0000002 unknown no data 0" in " ".join(text.split())
     assert "80.00% to 80.00% (0.00%) over 2 snapshots\n  ▄▄\n" in text
 

@@ -1,7 +1,6 @@
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -91,7 +90,7 @@ def test_a_path_is_never_split():
 
 def test_a_pipe_gets_a_description_whole():
     description = "a long description " * 30 + "ends"
-    outcome = replace(SHOP, gates=(replace(PATCH_GATE, description=description),))
+    outcome = SHOP._replace(gates=(PATCH_GATE._replace(description=description),))
     assert description in render_terminal(outcome, detail_of(), PIPE)
 
 
@@ -137,7 +136,7 @@ def test_a_hyperlink_names_the_line():
 
 
 def test_an_informational_failure_says_so():
-    text = render_terminal(replace(SHOP, gates=(replace(PATCH_GATE, informational=True),)), detail_of(), PIPE)
+    text = render_terminal(SHOP._replace(gates=(PATCH_GATE._replace(informational=True),)), detail_of(), PIPE)
     assert text.startswith("Failed (informational)") and "(target 80.00%) (informational)" in text
 
 

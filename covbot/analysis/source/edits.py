@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from covbot.analysis.source.alignment import Pairs
 from covbot.analysis.source.hollow import hollowed, long_bodies
@@ -34,8 +35,7 @@ class Side:
     partners: Mapping[int, int] = field(default_factory=dict)  # positions in the other version
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(NamedTuple):
     old: Side
     new: Side
     reformatted: Sequence[tuple[Unit, Unit]]  # before and after

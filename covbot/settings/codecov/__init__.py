@@ -1,6 +1,6 @@
 """codecov.yml, said again as covbot's own settings. Nothing outside this package knows Codecov's keys."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from covbot.model.notice import Notice
 from covbot.model.settings import Settings
@@ -12,8 +12,7 @@ PLACES: tuple[str, ...] = tuple(
 )
 
 
-@dataclass(frozen=True)
-class Translation:
+class Translation(NamedTuple):
     settings: Settings  # covbot's defaults, changed by what the file says
     notices: tuple[Notice, ...]
     carried: tuple[str, ...]  # a sentence for each thing that holds in covbot

@@ -1,7 +1,6 @@
 """What is shown, and where: `comment`, `github_checks`, precision and rounding."""
 
 import re
-from dataclasses import replace
 from typing import Literal, get_args
 
 from covbot.model.settings import SECTIONS, Occasion, Settings
@@ -43,29 +42,29 @@ def rounding(coverage: Entry) -> Rounding:
 def with_checks(settings: Settings, entry: Entry) -> Settings:
     if entry.is_off:
         entry.carry("Gates are posted as commit statuses, with no annotations.")
-        return replace(settings, gates_as="statuses", annotations="none")
+        return settings._replace(gates_as="statuses", annotations="none")
     if entry.has_keys:
         entry.section(("annotations",))
     annotated = entry["annotations"].switch(True)
     if entry["annotations"].given:
         entry.carry(f"Annotations are {'on' if annotated else 'off'}.")
-    return settings if annotated else replace(settings, annotations="none")
+    return settings if annotated else settings._replace(annotations="none")
 
 
 def with_comment(settings: Settings, entry: Entry) -> Settings:
     if entry.is_off:
         entry.carry("No comment is posted.")
-        return replace(settings, comment="never")
+        return settings._replace(comment="never")
     if not entry.has_keys:
         return settings
     entry.section(_COMMENT_KEYS, _COMMENT_INERT)
     if entry["behavior"].node.value not in (None, "default"):
         entry["behavior"].drop("there is one comment, edited in place.")
-    settings = replace(settings, sections=_sections(entry))
+    settings = settings._replace(sections=_sections(entry))
     if groups := _occasions(entry["require_changes"]):
         condition = ", and on ".join(" or ".join(sorted(group)) for group in groups)
         entry.carry(f"A comment starts only on {condition}.")
-        return replace(settings, comment="changes", comment_when=groups)
+        return settings._replace(comment="changes", comment_when=groups)
     return settings
 
 

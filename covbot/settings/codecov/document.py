@@ -1,7 +1,7 @@
 """YAML as a bounded tree whose scalars are still text, so that `0.09` stays exact and `3.10` stays a name."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import yaml
 
@@ -15,8 +15,7 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(NamedTuple):
     value: "str | list[Node] | dict[str, Node] | None"
     line: int
 

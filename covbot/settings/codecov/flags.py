@@ -1,7 +1,7 @@
 """`flags` and `flag_management`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from covbot.model.settings import FlagRule, GateRule
 from covbot.settings.codecov import patterns, reasons, statuses
@@ -16,8 +16,7 @@ _INERT = {
 _ANY_FLAG = "<flag>"
 
 
-@dataclass(frozen=True)
-class Flag:
+class Flag(NamedTuple):
     rule: FlagRule
     paths: Entry
     statuses: list[Status]  # under their full names

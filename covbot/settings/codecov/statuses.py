@@ -1,9 +1,8 @@
 """Statuses, which become gates."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from covbot.model.notice import some
 from covbot.model.settings import GateKind, GateRule, RemovedCode
@@ -41,8 +40,7 @@ _INERT = {
 }
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(NamedTuple):
     gate: GateRule
     source: Entry
 
@@ -77,7 +75,7 @@ def listed(entries: Entry, gate: GateRule, more_paths: Iterable[Entry] = ()) -> 
         if not entry["type"].given:
             raise entry["type"].unusable("one of " + ", ".join(_KINDS))
         prefix = entry["name_prefix"].name() if entry["name_prefix"].node.value else ""
-        start = replace(gate, kind=entry["type"].choice(_KINDS, "patch"), label=prefix + gate.label)
+        start = gate._replace(kind=entry["type"].choice(_KINDS, "patch"), label=prefix + gate.label)
         if entry["enabled"].switch(True):
             statuses.append(_status(entry, start, more_paths))
     return statuses
@@ -85,7 +83,7 @@ def listed(entries: Entry, gate: GateRule, more_paths: Iterable[Entry] = ()) -> 
 
 def for_flag(statuses: Iterable[Status], flag: str) -> list[Status]:
     """Under the names that they take once the flag is known."""
-    return [Status(replace(status.gate, label=status.gate.label + flag), status.source) for status in statuses]
+    return [Status(status.gate._replace(label=status.gate.label + flag), status.source) for status in statuses]
 
 
 def announce(statuses: Iterable[Status]) -> None:
@@ -121,8 +119,7 @@ def _named(entry: Entry, kind: GateKind) -> dict[str, Entry]:
 def _status(entry: Entry, gate: GateRule, more_paths: Iterable[Entry]) -> Status:
     """Codecov adds the paths of a status's flags to its own."""
     threshold = entry["threshold"]
-    gate = replace(
-        gate,
+    gate = gate._replace(
         target=_target(entry["target"]),
         tolerance=threshold.percentage("percentage points, such as 0.5 or 1%") if threshold.given else Fraction(0),
         informational=entry["informational"].switch(),
