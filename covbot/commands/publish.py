@@ -1,27 +1,22 @@
 """`covbot publish`: the verdict, posted."""
 
 import contextlib
-import json
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from covbot.errors import CovbotError, EventError, as_covbot_error
 from covbot.github import runner, saved
 from covbot.github.event import Site, read_event, read_site
 from covbot.host import Host
-from covbot.model.naming import artifact_name
 from covbot.model.posting import Commenting, Failure, Posting, commenting
 from covbot.model.settings import Settings
-from covbot.model.tally import Rounding
 from covbot.pipeline import views
 from covbot.pipeline.analysis import Analysis, analyse
 from covbot.pipeline.change import Change, find_change
+from covbot.pipeline.posting import post
 from covbot.pipeline.session import Session, open_session
 from covbot.render.comment import CHECK, SUMMARY, render_failure, render_markdown
-from covbot.render.document import plain
-from covbot.render.visible import visible
+from covbot.render.rehearsal import render_rehearsal
 from covbot.settings.layering import apply
 
 
@@ -59,39 +54,15 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
         analysis.change.posted_head, posted.context.pr, settings.name, commenting(posted, settings), posted
     )
     if dry_run and settings.format == "text":
-        host.print(_rehearsal(session, analysis, posting, comment))
+        is_push = session.event.name == "push"
+        host.print(render_rehearsal(posting, comment, is_push=is_push, has_snapshot=analysis.snapshot is not None))
     else:
         views.print_outcome(session, analysis, comment)
     if site and analysis.change.has_patch:
-        _post(host, site, settings, posting, comment, render_markdown(posted, links, CHECK))
+        post(host, site, settings, posting, comment, render_markdown(posted, links, CHECK))
     if site and session.event.name == "push":
         _store(session, analysis)
     return posted.exit_code
-
-
-def _post(host: Host, site: Site, settings: Settings, posting: Posting, comment: str, summary: str) -> None:
-    from covbot.pipeline.delivery import deliver
-
-    event = read_event(host.env)
-    from_fork = event.from_fork and event.name != "pull_request_target"
-    as_checks = settings.gates_as == "checks"
-    delivery = deliver(host, site, posting, comment, summary, as_checks=as_checks, from_fork=from_fork)
-    if posting.outcome and not delivery.annotated and host.in_actions:
-        runner.annotate(host, posting.outcome.annotations)
-    if not delivery.wrote and (delivery.refused or from_fork) and posting.pr and host.in_actions:
-        _save_for_relay(host, posting)
-
-
-def _save_for_relay(host: Host, posting: Posting) -> None:
-    document = {"format": saved.FORMAT, **plain(posting, posting.outcome.rounding if posting.outcome else Rounding())}
-    try:
-        file = Path(tempfile.mkdtemp(prefix="covbot-", dir=host.env.get("RUNNER_TEMP") or None), "result.json")
-        file.write_text(host.redact(json.dumps(document, separators=(",", ":"))))
-    except OSError as error:
-        runner.problem(host, f"Could not save the result for covbot relay: {error.strerror}.")
-        return
-    runner.set_outputs(host, {"result-file": str(file), "result-artifact": artifact_name("result", posting.name)})
-    host.log("Nothing was posted. The result is in the job summary, and saved for covbot relay.")
 
 
 def _store(session: Session, analysis: Analysis) -> None:
@@ -118,7 +89,7 @@ def _publish_failure(
         if site and head:
             how: Commenting = "none" if settings.comment == "never" else "update"
             posting = Posting(head, event.pr or settings.pr, settings.name, how, failure=failure)
-            _post(host, site, settings, posting, text, text)
+            post(host, site, settings, posting, text, text)
 
 
 def _nothing_pushed(host: Host, settings: Settings) -> int:
@@ -133,23 +104,3 @@ def _nothing_pushed(host: Host, settings: Settings) -> int:
     runner.set_outputs(host, views.step_outputs(outcome))
     host.print(to_json(outcome_document(outcome)) if settings.format == "json" else text)
     return 0
-
-
-def _rehearsal(session: Session, analysis: Analysis, posting: Posting, comment: str) -> str:
-    lines = ["Dry run: nothing is posted or stored.", ""]
-    if session.event.name == "push":
-        lines += [f"Snapshot: {f'would be stored for {posting.head[:7]}' if analysis.snapshot else 'none'}", ""]
-    if not analysis.change.has_patch:
-        return "\n".join([*lines, "Job summary:", "", comment])
-    states = {
-        "start": "Comment:",
-        "update": "Comment (only if there is one to update):",
-        "none": "Comment (turned off):",
-    }
-    lines += [states[posting.commenting], "", comment, f"Checks on {posting.head[:7]}:"]
-    lines += [visible(f"  {check.name}: {check.conclusion}: {check.title}") for check in posting.checks]
-    notes = posting.outcome.annotations if posting.outcome else ()
-    lines += ["", "Annotations:" if notes else "No annotations."]
-    return "\n".join(
-        [*lines, *(visible(f"  {note.path}:{note.start_line}: {note.title}: {note.message}") for note in notes)]
-    )
