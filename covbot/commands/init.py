@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from covbot import __version__
+from covbot.analysis.recipes import find_recipe
 from covbot.errors import CovbotError, SettingsError
 from covbot.git.repository import Repository
 from covbot.host import Host
 from covbot.model.naming import check_name
+from covbot.model.recipe import Recipe
 from covbot.model.settings import Settings
 from covbot.render import workflows
 from covbot.settings.load import Loaded, load, read_file
@@ -38,9 +40,9 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     chosen = target or (None if decided_in else USUAL_TARGET)
     uses = action or f"OWNER/covbot@v{__version__}"
     branch = repository.default_branch() or repository.branch() or "main"
-    suite = workflows.find_suite(repository.files(), lambda path: _read(root, path))
+    recipe = find_recipe(repository.files(), lambda path: _read(root, path))
 
-    texts = {WORKFLOW: workflows.workflow(suite, branch=branch, action=uses, target=chosen, gates_as=gates_as)}
+    texts = {WORKFLOW: workflows.workflow(recipe, branch=branch, action=uses, target=chosen, gates_as=gates_as)}
     if relay:
         texts[RELAY] = workflows.relay_workflow(action=uses, gates_as=gates_as)
     written = [path for path, text in texts.items() if _create(host, root, path, text)]
@@ -49,7 +51,7 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     if WORKFLOW in written:
         host.print(f"It runs on pull requests, in the merge queue and on pushes to {branch}.")
         host.print(_about_target(chosen, decided_in))
-        steps += _about_suite(suite)
+        steps += _about_recipe(recipe)
     if RELAY in written:
         steps.append(f"Merge {RELAY} into {branch}: GitHub runs it only from there.")
     if loaded.translation:
@@ -116,11 +118,11 @@ def _about_target(target: str | None, decided_in: str | None) -> str:
     return f"{stated}, which overrides {decided_in}." if decided_in else f"{stated}; without that line it is auto."
 
 
-def _about_suite(suite: workflows.Suite | None) -> list[str]:
-    if not suite:
+def _about_recipe(recipe: Recipe | None) -> list[str]:
+    if not recipe:
         return [f"Fill in the step marked EDIT THIS STEP in {WORKFLOW}: it fails until it runs your tests."]
-    steps = [f"Check that the commands under 'Run the tests' suit this {suite.language} project."]
-    return [*steps, suite.advice] if suite.advice else steps
+    steps = [f"Check that the commands under 'Run the tests' suit this {recipe.language} project."]
+    return [*steps, recipe.advice] if recipe.advice else steps
 
 
 def _renamed_checks(inherited: Settings, loaded: Loaded) -> list[str]:

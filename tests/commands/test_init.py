@@ -8,8 +8,9 @@ import pytest
 import yaml
 
 from covbot import __version__
+from covbot.analysis.recipes import find_recipe
 from covbot.commands.init import RELAY, WORKFLOW
-from covbot.render.workflows import find_suite, relay_workflow, workflow
+from covbot.render.workflows import relay_workflow, workflow
 from tests.support.project import Project, run_covbot
 
 PACKAGE = '[project]\nname = "a"\n'
@@ -61,7 +62,7 @@ KINDS = [
 
 
 def suite_of(files):
-    return find_suite(files, files.get)
+    return find_recipe(files, files.get)
 
 
 def loaded(project, path=WORKFLOW):
