@@ -12,6 +12,7 @@ from covbot.model.report import RawReport
 
 _OPEN, _CLOSE = b"<lines>", b"</lines>"
 _LONGEST_RUN = 2 * limits.MIB
+_LONGEST_REREAD = 256
 
 
 def read(content: Content) -> RawReport:
@@ -132,7 +133,8 @@ class QuickCoberturaReader(CoberturaReader):
                 return data[opening:]
             self.feed(data[fed:start])
             fed = start
-            if end < 0:
+            # Inside a comment, say. expat starts an unfinished token over with every piece, so the pieces must be few.
+            if end < 0 or self.unfinished > _LONGEST_REREAD:
                 break
             if not self._take_run(data[start:end]):
                 self.feed(data[start:end])

@@ -29,6 +29,8 @@ class XmlReader:
         self.fed = 0
         # Lines of the file that expat has not seen.
         self.lines_withheld = 0
+        # Bytes of a token whose end expat has yet to see.
+        self.unfinished = 0
         self._parsed = 0
         self._text: list[str] | None = None
         self._text_size = 0
@@ -76,7 +78,8 @@ class XmlReader:
     def _check_size(self) -> None:
         # Between calls, expat's position is the start of the token that it has not finished, or -1.
         self._parsed = max(self._parsed, self.parser.CurrentByteIndex)
-        if self.fed - self._parsed > limits.TOKEN_BYTES:
+        self.unfinished = self.fed - self._parsed
+        if self.unfinished > limits.TOKEN_BYTES:
             raise _long_token()
         if len(self._names) > limits.XML_NAMES:
             raise over_limit(f"the XML uses more than {limits.XML_NAMES:,} different names")
