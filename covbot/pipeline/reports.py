@@ -8,6 +8,7 @@ from pathlib import Path
 
 from covbot.analysis.paths.evidence import Disk, Evidence
 from covbot.analysis.paths.index import FileIndex, normalise
+from covbot.analysis.paths.names import Origin
 from covbot.analysis.paths.resolve import place
 from covbot.errors import ReportError
 from covbot.formats.coveragepy_settings import CoveragePy
@@ -47,8 +48,9 @@ class Placer:
         lies_at = Path(found.name).as_posix()
         if Path(found.name).is_absolute() or lies_at.startswith("../"):
             lies_at = "/".join(["..", *found.file.parts[-2:]])  # its name is still evidence
-        placements = place(raw, lies_at, str(self._root), self._settings.path_map, self._evidence)
         selected = self._settings.flag_rule(found.flag).paths if found.flag else None
+        origin = Origin(lies_at, found.flag or "", selected)
+        placements = place(raw, origin, str(self._root), self._settings.path_map, self._evidence)
         files: defaultdict[str, list[RawFile]] = defaultdict(list)
         for file, placement in zip(raw.files, placements, strict=True):
             if placement.path and (not selected or selected(placement.path)):

@@ -6,6 +6,7 @@ import pytest
 
 from covbot.analysis.paths.evidence import Evidence
 from covbot.analysis.paths.index import FileIndex, normalise
+from covbot.analysis.paths.names import Origin
 from covbot.analysis.paths.resolve import place
 from covbot.model.coverage import HIT, FileCoverage, pack
 from covbot.model.report import RawFile, RawReport
@@ -24,7 +25,7 @@ def random_files(rng, most):
 def outcome(files, truth, report):
     """The paths that were placed, with their files."""
     raw = RawReport("lcov", tuple(RawFile(path, DATA) for path in truth))
-    found = place(raw, report, "/checkout", (), Evidence(FileIndex(files), lambda _: ["run()"]))
+    found = place(raw, Origin(report), "/checkout", (), Evidence(FileIndex(files), lambda _: ["run()"]))
     return {placement.written: placement.path for placement in found if placement.path}
 
 

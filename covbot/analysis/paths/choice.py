@@ -9,7 +9,7 @@ from itertools import takewhile
 from covbot.analysis.paths.candidates import Candidate, Shift, is_jvm
 from covbot.analysis.paths.evidence import IMPOSSIBLE, Evidence
 from covbot.analysis.paths.index import ancestors
-from covbot.analysis.paths.names import names_in, report_names
+from covbot.analysis.paths.names import Origin, names_in
 from covbot.model.kinds import folder, is_support, is_test
 from covbot.model.report import RawFile
 
@@ -30,7 +30,7 @@ class Entry:
     stranger: bool = False  # a dependency or build output, which says nothing of where the rest belong
 
 
-def narrow(entries: Sequence[Entry], report_path: str, evidence: Evidence) -> None:
+def narrow(entries: Sequence[Entry], origin: Origin, evidence: Evidence) -> None:
     """Leaves each entry the candidates that nothing speaks against."""
     support: defaultdict[Shift, set[int]] = defaultdict(set)
     for number, entry in enumerate(entries):
@@ -38,7 +38,7 @@ def narrow(entries: Sequence[Entry], report_path: str, evidence: Evidence) -> No
             support[candidate.shift].add(number)
     below = Counter(drop for entry in entries if not entry.stranger for drop in set(_drops(entry)))
     explained = Counter(drop for entry in entries for drop in {found.shift.drop for found in entry.candidates})
-    judge = _Judge(support, report_path, len({entry.file.module for entry in entries}) > 1)
+    judge = _Judge(support, origin, len({entry.file.module for entry in entries}) > 1)
 
     def doubt(entry: Entry, candidate: Candidate) -> str:
         drop, add = candidate.shift
@@ -106,11 +106,12 @@ def _respect_anchors(entries: Sequence[Entry], judge: "_Judge") -> None:
 
 
 class _Judge:
-    def __init__(self, support: dict[Shift, set[int]], report_path: str, is_aggregate: bool) -> None:
+    def __init__(self, support: dict[Shift, set[int]], origin: Origin, is_aggregate: bool) -> None:
         self.support = support
         # Where an aggregate lies says nothing of any one of its modules.
-        self.report_folder = "" if is_aggregate else folder(report_path)
-        self.report_names = report_names("" if is_aggregate else report_path)
+        self.report_folder = "" if is_aggregate else folder(origin.path)
+        self.report_names = frozenset() if is_aggregate else origin.names
+        self.selected = origin.selected
         self._outdone: dict[tuple[Shift, Shift], bool] = {}
 
     def is_home(self, shift: Shift) -> bool:
@@ -127,6 +128,7 @@ class _Judge:
             ("the module that the report names", lambda shift: self._in_module(entry, shift), True),
             ("where the report lies", lambda shift: self._nearness(entry, shift), True),
             ("the report's other files", lambda shift: self._undominated(entry, shift), False),
+            ("its flag's paths", lambda shift: self._is_selected(entry, shift), False),
             ("the report's name", lambda shift: self._named(shift) * self._is_best(entry, shift), True),
             ("the longest match", lambda shift: -len(shift.drop), False),
             ("being the exact path", lambda shift: not shift.add, True),
@@ -149,8 +151,12 @@ class _Judge:
         return sum(map(len, names.intersection(shift.add.split("/"))))
 
     def _named(self, shift: Shift) -> int:
-        name = shift.add.rpartition("/")[2]
-        return len(name) if name in self.report_names else 0
+        names = shift.add.split("/")
+        return sum(len(name) for name in names if name in self.report_names) if names[-1] in self.report_names else 0
+
+    def _is_selected(self, entry: Entry, shift: Shift) -> bool:
+        paths = (candidate.path for candidate in entry.candidates if candidate.shift == shift)
+        return self.selected is not None and any(map(self.selected, paths)) and self._is_best(entry, shift)
 
     def _is_best(self, entry: Entry, shift: Shift) -> bool:
         """Whether no rival explains far more of the report, or more of this path without leaving the report's way."""

@@ -66,11 +66,14 @@ class Evidence:
                 self._packages[name][declared.replace("`", "").replace(".", "/")].append(path)
         return self._packages[name].get(package, [])
 
+    def is_too_short(self, path: str, coverage: FileCoverage) -> bool:
+        return coverage.last_line > max(len(self._lines(path)), 1)
+
     def fit(self, path: str, coverage: FileCoverage) -> int:
         """How well the lines that a report lists suit a file."""
-        lines = self._lines(path)
-        if coverage.last_line > max(len(lines), 1):
+        if self.is_too_short(path, coverage):
             return IMPOSSIBLE
+        lines = self._lines(path)
         shape = outline(path, lines) if language(path) == "python" else None
         if shape is None:
             return POSSIBLE

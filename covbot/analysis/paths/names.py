@@ -1,6 +1,9 @@
-"""The folders that a report's or a build module's name may stand for."""
+"""The folders that the name of a report, its flag or a build module may stand for."""
 
 import re
+from typing import NamedTuple
+
+from covbot.model.settings import Selector
 
 # Tools and workflows use these whatever is measured.
 _USUAL = frozenset(
@@ -19,5 +22,13 @@ def names_in(text: str) -> frozenset[str]:
     return frozenset(name for name in found - _USUAL if not name.isdigit())
 
 
-def report_names(report_path: str) -> frozenset[str]:
-    return names_in(re.sub(r"\.\w+(?:\.gz)?$", "", report_path))
+class Origin(NamedTuple):
+    """What is known of a report besides its content."""
+
+    path: str  # from the repository's root
+    flag: str = ""
+    selected: Selector | None = None  # its flag's paths
+
+    @property
+    def names(self) -> frozenset[str]:
+        return names_in(re.sub(r"\.\w+(?:\.gz)?$", "", self.path)) | names_in(self.flag)

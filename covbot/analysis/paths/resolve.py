@@ -7,7 +7,7 @@ from covbot.analysis.paths.candidates import CROWD, Candidate, Shift
 from covbot.analysis.paths.choice import Entry, narrow
 from covbot.analysis.paths.evidence import IMPOSSIBLE, Evidence
 from covbot.analysis.paths.index import FileIndex, ancestors, join, normalise, under
-from covbot.analysis.paths.names import report_names
+from covbot.analysis.paths.names import Origin
 from covbot.analysis.paths.search import common_start, find_candidates
 from covbot.model.kinds import folder
 from covbot.model.notice import Notice, counted, some
@@ -16,25 +16,26 @@ from covbot.model.settings import Rewrite
 
 
 def place(
-    report: RawReport, report_path: str, root: str, rewrites: Sequence[Rewrite], evidence: Evidence
+    report: RawReport, origin: Origin, root: str, rewrites: Sequence[Rewrite], evidence: Evidence
 ) -> list[Placement]:
-    """One placement for each file. `report_path` is from the repository's root, and `root` is absolute."""
+    """One placement for each file. `root` is absolute."""
     index = evidence.index
     root = normalise(root)
     roots = list(dict.fromkeys(_spelled(source, index) for source in report.roots)) or [""]
     entries = [_entry(file, roots, index) for file in report.files]
     open_entries = _apply_rewrites(entries, rewrites, root, index)
 
-    homes = [home for home in ancestors(folder(report_path)) if index.holds(home)]
-    folders = map(index.folders_named, sorted(report_names(report_path)))
+    homes = [home for home in ancestors(folder(origin.path)) if index.holds(home)]
+    folders = map(index.folders_named, sorted(origin.names))
     named = [place for places in folders if len(places) <= CROWD for place in places]
-    if start := common_start(open_entries, homes, named, evidence):
+    start = common_start(open_entries, homes, named, evidence, at_root=not folder(origin.path))
+    if start and (not origin.selected or any(origin.selected(join(start.folder, e.fulls[0])) for e in open_entries)):
         for entry in open_entries:
             entry.candidates = [Candidate(join(start.folder, entry.fulls[0]), Shift("", start.folder))]
             entry.evidence = start.evidence
     else:
         find_candidates(open_entries, root, homes, named, evidence)
-        narrow(open_entries, report_path, evidence)
+        narrow(open_entries, origin, evidence)
     _settle_by_lines(entries, evidence)
     return [_placement(entry) for entry in entries]
 

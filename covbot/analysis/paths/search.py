@@ -22,7 +22,7 @@ class Start(NamedTuple):
 
 
 def common_start(
-    entries: Sequence[Entry], homes: Sequence[str], named: Sequence[str], evidence: Evidence
+    entries: Sequence[Entry], homes: Sequence[str], named: Sequence[str], evidence: Evidence, *, at_root: bool
 ) -> Start | None:
     """The usual case, which needs no search: one folder has every path, and no other has a better claim."""
     index = evidence.index
@@ -37,14 +37,33 @@ def common_start(
         if any(join(home, path) in index.files for path in paths):
             return Start(home, "where the report lies") if has_all(home) else None
     if not homes and has_all(""):
-        return None if any(map(has_all, named)) else Start("")
+        if any(map(has_all, named)):
+            return None
+        has_twins = not at_root and all(len(_namesakes(path, index)) > 1 for path in paths)
+        twin = _only_possible(entries, filter(has_all, _starts(paths, index)), evidence) if has_twins else None
+        return twin or Start("")
     if homes or len(paths) < 2 or any(is_jvm(path) or language(path) == "go" for path in paths):
         return None
-    rarest = min(paths, key=lambda path: len(index.ending_in(path)))
-    places = list(islice(filter(has_all, (path[: -len(rarest) - 1] for path in index.ending_in(rarest))), 2))
+    places = list(islice(filter(has_all, _starts(paths, index)), 2))
     if len(places) != 1 or any(on_disk(path, (), evidence) for path in paths):
         return None
     return Start(places[0], "the report's other files")
+
+
+def _starts(paths: Sequence[str], index: FileIndex) -> Iterator[str]:
+    """The folders that may have all of these paths."""
+    rarest = min(paths, key=lambda path: len(index.ending_in(path)))
+    return (path[: -len(rarest) - 1] for path in index.ending_in(rarest))
+
+
+def _only_possible(entries: Sequence[Entry], places: Iterator[str], evidence: Evidence) -> Start | None:
+    """Where the root's files are too short for the report, the one other folder whose files are not."""
+
+    def is_possible(place: str) -> bool:
+        return not any(evidence.is_too_short(join(place, e.fulls[0]), e.file.coverage) for e in entries)
+
+    possible = [] if is_possible("") else list(islice(filter(is_possible, places), 2))
+    return Start(possible[0], "which lines exist") if len(possible) == 1 else None
 
 
 def find_candidates(
