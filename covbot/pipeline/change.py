@@ -178,8 +178,10 @@ def _default_branch(session: Session) -> tuple[str, str]:
     if session.online:
         with contextlib.suppress(GitError):
             branch = branch or session.online.default_branch()
-            # A self-hosted runner keeps the tracking branches of earlier jobs.
-            trusted = branch and not session.event.name and _tracked(session, branch)
+            # A self-hosted runner keeps the tracking branches of earlier jobs, and a fork's clone can get the base's
+            # newer commits from its other remote.
+            may_lag = session.event.name or len(repository.remotes) > 1
+            trusted = branch and not may_lag and _tracked(session, branch)
             if branch and not trusted and (tip := session.online.tip(branch)):
                 session.online.fetch(tip)
                 return branch, tip

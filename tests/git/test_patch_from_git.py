@@ -163,3 +163,11 @@ def test_an_edit_counts_in_a_file_that_git_assumes_unchanged(project):
     project.git("update-index", "--assume-unchanged", STOCK)
     assert project.append(STOCK, RESTOCK).measure().check().patch == (1, 3)
     assert project.git("ls-files", "-v", STOCK) == f"h {STOCK}"
+
+
+def test_a_clone_of_a_fork_is_not_charged_for_what_upstream_gained_unseen(project, tmp_path):
+    for name in "origin", "upstream":
+        project.git("clone", "--quiet", "--bare", "--branch=main", ".", str(tmp_path / name))
+        project.git("remote", "add", "--fetch", name, str(tmp_path / name))
+    project.land({STOCK: project.read(STOCK) + RESTOCK}).git("push", "--quiet", str(tmp_path / "upstream"), "main")
+    assert project.measure().check().patch == (0, 0)
