@@ -86,9 +86,10 @@ def _publish_failure(
     with contextlib.suppress(EventError):
         event = read_event(host.env)
         head = event.head or (change.posted_head if change and change.has_patch else None)
-        if site and head:
+        if site and head and not event.closed:  # a squash leaves nothing to judge, and the last verdict holds
             how: Commenting = "none" if settings.comment == "never" else "update"
-            posting = Posting(head, event.pr or settings.pr, settings.name, how, failure=failure)
+            gate = next((rule.name for rule in settings.gates), "patch")
+            posting = Posting(head, event.pr or settings.pr, settings.name, how, failure=failure, gate=gate)
             post(host, site, settings, posting, text, text)
 
 

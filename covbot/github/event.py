@@ -48,6 +48,7 @@ class Event(NamedTuple):
     default_branch: str | None = None
     is_tag: bool = False
     deleted: bool = False
+    closed: bool = False
     run: FinishedRun | None = None
 
 
@@ -83,7 +84,8 @@ def _event(name: str, payload: Any, env: Mapping[str, str]) -> Event:
         number = int(payload["pull_request"]["number"])
         from_fork = (head.get("repo") or {}).get("id") != (base.get("repo") or {}).get("id")
         commits = _commit(head["sha"]), _commit(base["sha"])
-        return Event(name, sha, *commits, str(base["ref"]), number, from_fork, head.get("ref"))
+        closed = payload.get("action") == "closed"
+        return Event(name, sha, *commits, str(base["ref"]), number, from_fork, head.get("ref"), closed=closed)
     if name == "merge_group":
         group = payload["merge_group"]
         base_branch = group["base_ref"].removeprefix("refs/heads/")

@@ -34,6 +34,7 @@ def open_result(data: bytes) -> Posting:
     posting: Posting = _typed(document, Posting, "result")
     _require((posting.outcome is None) != (posting.failure is None), "outcome")
     _require(posting.name is None or (posting.name.isprintable() and 0 < len(posting.name) <= _LONGEST_NAME), "name")
+    _require(_GATE.fullmatch(posting.gate) and posting.gate.isprintable(), "gate")
     if posting.outcome:
         _check(posting.outcome, posting)
     return posting

@@ -32,12 +32,13 @@ class Posting(NamedTuple):
     commenting: Commenting
     outcome: Outcome | None = None
     failure: Failure | None = None
+    gate: str = "patch"  # whose check shows a failure: one that the next run with a verdict replaces
 
     @property
     def checks(self) -> list[Check]:
         if self.outcome is None:
             title = f"No verdict: {self.failure.message}" if self.failure else "No verdict"
-            return [Check(check_name(self.name, "patch"), "failure", title)]
+            return [Check(check_name(self.name, self.gate), "failure", title)]
         # The first gate is the main patch gate, unless that is off.
         return [
             Check(

@@ -1,5 +1,8 @@
 """One comment, always."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.github.scenes import RESTOCKED, pull, reported, restock
@@ -115,3 +118,19 @@ def test_no_verdict_replaces_a_green_comment_and_check(github, job, files, argum
 def test_no_verdict_starts_no_comment(github, job):
     assert job.write({"lcov.info": None}).publish("--gates-as=statuses").code == 2
     assert ([status.state for status in github.statuses], github.comments) == (["failure"], [])
+
+
+def test_no_verdict_fails_a_check_that_the_next_run_replaces(github, job):
+    gates = "--target=off", "--project-target=10"
+    assert (job.publish("absent.xml", *gates).code, reported(job).publish(*gates).code) == (2, 0)
+    assert [(check.name, check.conclusion) for check in github.checks] == [
+        ("covbot/project", "failure"),
+        ("covbot/project", "success"),
+    ]
+
+
+def test_no_verdict_on_a_closed_pull_request_leaves_the_last_one(github, job):
+    assert reported(job, COVERED).publish().code == 0
+    Path(job.env["GITHUB_EVENT_PATH"]).write_text(json.dumps(job.event | {"action": "closed"}))
+    assert job.publish("absent.xml").code == 2
+    assert [check.conclusion for check in github.checks] == ["success"] and "All modified" in github.comment
