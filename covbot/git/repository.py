@@ -109,6 +109,10 @@ class Repository:
         """Files that git has been told not to look at, one by one or with `core.ignoreStat`."""
         return [record[2:] for record in self._records if record[0] == "h"]
 
+    def is_left_out(self, path: str) -> bool:
+        """Whether a sparse checkout has this file only in git."""
+        return f"S {path}" in self._records
+
     def files(self) -> list[str]:
         return [*dict.fromkeys(record[2:] for record in self._records if record[0] != "?"), *self.untracked]
 

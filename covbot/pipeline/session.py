@@ -1,6 +1,6 @@
 """What every command in a repository starts from: the event, the repository, its remote and the settings."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,10 +35,17 @@ def open_session(host: Host, options: Mapping[str, Any], *, patient: bool = Fals
     event = read_event(host.env)
     repository = Repository.open(host)
     patient = patient or host.in_ci
-    read: Reader = read_file
+
+    def source() -> Remote | None:
+        remote = None if options.get("offline") else _remote(repository, options.get("remote"), host, patient)
+        if remote:
+            remote.serve_partial_clone()
+        return remote
+
     if event.name == "pull_request_target" and event.base:
-        source = None if options.get("offline") else _remote(repository, options.get("remote"), host, patient)
-        read = _from_base(repository, event.base, source)
+        read = _from_base(repository, event.base, source())
+    else:
+        read = _from_checkout(repository, source)
     loaded = load(options, repository.root, host.cwd, read)
     session = Session(host, event, repository, _remote(repository, loaded.settings.remote, host, patient), loaded, read)
     if session.online:
@@ -70,10 +77,22 @@ def _remote(repository: Repository, name: str | None, host: Host, patient: bool)
     return Remote(repository, name, host, patient) if name else None
 
 
+def _from_checkout(repository: Repository, allow_fetching: Callable[[], object]) -> Reader:
+    """A sparse checkout must not change the settings."""
+    is_sparse = (repository.git_dir / "info/sparse-checkout").exists()
+
+    def read(file: Path) -> bytes | None:
+        data = read_file(file)
+        if data is None and is_sparse and (path := repository.relative(file)) and repository.is_left_out(path):
+            allow_fetching()
+            return repository.blobs(repository.head, [path]).get(path)
+        return data
+
+    return read
+
+
 def _from_base(repository: Repository, base: str, remote: Remote | None) -> Reader:
     """This event has a token that can write, so a fork must not choose its own settings or template."""
-    if remote:
-        remote.serve_partial_clone()
     need_commits(repository, remote, base)
 
     def read(file: Path) -> bytes | None:
