@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from covbot.analysis.patch import FilePatch, line_pairs, tally_of
+from covbot.analysis.excuses import line_pairs
+from covbot.analysis.patch import FilePatch, tally_of
 from covbot.model.coverage import HIT, MISS, NONE, Coverage, FileCoverage
-from covbot.model.diff import Diff, FileDiff, by_old_path
+from covbot.model.diff import Diff, FileDiff, Hunk, by_old_path
 from covbot.model.kinds import is_test, language
 from covbot.model.tally import Tally
 
@@ -24,6 +25,7 @@ class Row(NamedTuple):
     # The base as the author found it: the lines that are still there, and those that the change removed.
     kept: Tally = Tally()
     removed: Tally = Tally()
+    entered: Tally = Tally()  # old lines that the baseline did not measure
     lost: tuple[int, ...] = ()
     gained: tuple[int, ...] = ()
     # Lines changed class, and commits between the baseline and the base may be why: `kept` if they are.
@@ -33,7 +35,8 @@ class Row(NamedTuple):
 class Comparer:
     def __init__(self, diff: Diff, since: Diff, patches: Sequence[FilePatch], files: Collection[str]) -> None:
         """`since` is what others changed between the baseline and the base."""
-        self._diff, self._since, self._files = diff, since, files
+        self._since, self._files = since, files
+        self._others_may_be_why = bool(since) and others_may_be_why(diff, since)
         self._ours, self._theirs = by_old_path(diff), by_old_path(since)
         self._patches = {patch.path: patch for patch in patches}
 
@@ -79,9 +82,11 @@ class Comparer:
         is_new = base is None and not ours.old_path and patch is not None
         counted = patch.counted if patch else {}
         added = set(ours.added_lines())
-        lost, gained = [], []
+        lost, gained, entered = [], [], []
         for line, (before, after) in enumerate(zip(kept, now.lines.ljust(len(kept), b"\0"), strict=True)):
             if before != after and line not in counted:
+                if not before and line not in added:
+                    entered.append(after)
                 # A whole file that leaves or enters the reports is a change; one line that does is not.
                 if (after and before > after) or (head is None and before > MISS):
                     lost.append(line)
@@ -91,7 +96,7 @@ class Comparer:
                     gained.append(line)
         # This is below zero for a file that code moved into, and makes up for the file that it left.
         removed = tally_of(lines) + tally_of(map(now.at, by_others)) - tally_of(kept)
-        tallies = path, head.tally if head else None, base, tally_of(kept), removed
+        tallies = path, head.tally if head else None, base, tally_of(kept), removed, tally_of(entered)
         if (lost or gained) and (theirs or self._others_may_be_why):
             for line in lost + gained:
                 kept[line] = now.at(line)
@@ -102,21 +107,22 @@ class Comparer:
     def _theirs_by_path(self) -> dict[str, FileDiff]:
         return {file.path: file for file in self._since if file.path}
 
-    @cached_property
-    def _others_may_be_why(self) -> bool:
-        """Whether the commits since the baseline could have changed the coverage of files that they left alone."""
-        if _cuts_tests(self._diff) and not _cuts_tests(self._since):
-            return False
-        for file in self._since:
-            path = file.path or file.old_path or ""
-            only_adds_code = language(path) and not is_test(path) and not any(hunk.removed for hunk in file.hunks)
-            if not only_adds_code and not _PROSE.search(path):
-                return True
+
+def others_may_be_why(diff: Diff, since: Diff) -> bool:
+    """Whether the commits since the baseline could have changed the coverage of files that they left alone."""
+    we_cut_tests = any(len(hunk.removed) > len(hunk.added) for hunk in _test_hunks(diff))
+    if we_cut_tests and not any(hunk.removed for hunk in _test_hunks(since)):
         return False
+    for file in since:
+        path = file.path or file.old_path or ""
+        only_adds_code = language(path) and not is_test(path) and not any(hunk.removed for hunk in file.hunks)
+        if not only_adds_code and not _PROSE.search(path):
+            return True
+    return False
 
 
-def _cuts_tests(diff: Diff) -> bool:
-    return any(is_test(file.old_path or "") and hunk.removed for file in diff for hunk in file.hunks)
+def _test_hunks(diff: Diff) -> Iterator[Hunk]:
+    return (hunk for file in diff if is_test(file.old_path or "") for hunk in file.hunks)
 
 
 def _excused(patch: FilePatch, now: FileCoverage, at_base: dict[str, bytes]) -> Iterator[tuple[int, int]]:

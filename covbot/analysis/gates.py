@@ -14,6 +14,8 @@ from covbot.model.tally import Tally, total
 
 class Circumstances(NamedTuple):
     has_patch: bool
+    has_reports: bool
+    lacking: Sequence[str]  # flags with neither a report nor carried data
     branch: str | None
     patch_lines: int  # of the whole patch
     unmeasured: Sequence[str]
@@ -52,7 +54,10 @@ def decide(
         off_branch = rule.branches and now.branch and not rule.branches(now.branch)
         if not off_branch and (now.has_patch or not rule.only_pulls):
             judge = {"patch": _patch, "project": _project, "changes": _changes}[rule.kind]
-            yield gate(rule.name, judge(rule, scope(rule), now, settings), rule.informational or settings.informational)
+            ruling = judge(rule, scope(rule), now, settings)
+            if ruling.status == "failed" and not now.has_reports:
+                ruling = ruling._replace(status="skipped", description=f"{ruling.description}; no report in this run")
+            yield gate(rule.name, ruling, rule.informational or settings.informational)
     if settings.unmeasured == "fail":
         ruling = _Ruling("passed", "No changed file lacks coverage data")
         if now.unmeasured:
@@ -101,7 +106,9 @@ def _project(rule: GateRule, scope: Scope, now: Circumstances, settings: Setting
 
 
 def _changes(rule: GateRule, scope: Scope, now: Circumstances, settings: Settings) -> _Ruling:
-    if scope.base is None or not now.has_patch:
+    if not now.has_patch:
+        return _Ruling("skipped", "A push is not compared with a base")
+    if scope.base is None:
         return _no_base(rule, "No baseline to compare with", None)
     worse = sum(row.head is not None and len(row.lost) > len(row.gained) for row in scope.rows)
     if worse:
@@ -124,25 +131,29 @@ def _against_base(
     base: Fraction, actual: Fraction, rule: GateRule, scope: Scope, now: Circumstances, settings: Settings
 ) -> _Ruling:
     """The sentence gives the baseline as stored. The ruling is on what the author changed."""
-    removed = total(row.removed for row in scope.rows)
+    removed, entered = total(row.removed for row in scope.rows), total(row.entered for row in scope.rows)
 
-    def holds(kept: Tally) -> bool:
-        bases = [kept + removed, kept] if rule.removed_code == "adjust_base" else [kept + removed]
-        return any(tally.coverage is not None and actual >= tally.coverage - rule.tolerance for tally in bases)
+    def why_it_holds(kept: Tally) -> str | None:
+        bases = {"other commits": kept + removed}
+        if rule.removed_code == "adjust_base":
+            bases["removed code"] = kept
+        bases["old code that the baseline did not measure"] = kept + entered + removed
+        known = ((why, tally.coverage) for why, tally in bases.items() if tally.coverage is not None)
+        return next((why for why, coverage in known if actual >= coverage - rule.tolerance), None)
 
-    kept = total(row.kept for row in scope.rows)
-    passed = holds(kept)
+    why = why_it_holds(total(row.kept for row in scope.rows))
+    passed = why is not None
     description = (
         f"{settings.rounding.percent(actual)} ({settings.rounding.change(actual - base)}) compared to {now.baseline}"
     )
-    if passed != holds(total(row.kept_if_others or row.kept for row in scope.rows)):
+    if not passed and now.lacking and any(row.head is None and row.lost for row in scope.rows):
+        return _Ruling("skipped", f"{description}, not judged because {now.lacking[0]} has no data", actual, base)
+    if passed != bool(why_it_holds(total(row.kept_if_others or row.kept for row in scope.rows))):
         return _Ruling(
             "skipped", f"{description}, not judged because later commits on the base may be why", actual, base
         )
     if passed and actual < base - rule.tolerance:
-        fair = (kept + removed).coverage
-        others = fair is not None and actual >= fair - rule.tolerance
-        description += f", passed because the drop comes from {'other commits' if others else 'removed code'}"
+        description += f", passed because the drop comes from {why}"
     elif not passed and actual >= base - rule.tolerance:
         description += ", failed because the gain comes from other commits"
     return _Ruling("passed" if passed else "failed", description, actual, base)

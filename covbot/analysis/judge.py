@@ -1,25 +1,28 @@
 """From everything that was read to the outcome."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from covbot.analysis import freshness
 from covbot.analysis.annotations import annotate, excerpts, find_gaps
-from covbot.analysis.compare import Comparer, Row
+from covbot.analysis.caveats import comparison_notices, idle_gates
+from covbot.analysis.compare import Comparer, Row, others_may_be_why
+from covbot.analysis.excuses import Edits, Excuses
 from covbot.analysis.gates import Circumstances, decide, gate_rules
 from covbot.analysis.lineage import follow
 from covbot.analysis.listings import listings
 from covbot.analysis.measured import Measured, as_counted
-from covbot.analysis.patch import Edits, FilePatch, find_patch
+from covbot.analysis.patch import FilePatch, Known, find_patch
 from covbot.analysis.remarks import remarks
 from covbot.analysis.scopes import Layer, Scopes
 from covbot.analysis.tree import Tree
 from covbot.errors import ReportError
-from covbot.model.coverage import MISS, PARTIAL
+from covbot.model.coverage import MISS, PARTIAL, Coverage
 from covbot.model.diff import Diff
+from covbot.model.kinds import language
 from covbot.model.listing import Detail
 from covbot.model.merge import merge_coverage
-from covbot.model.notice import Notice, counted, some
+from covbot.model.notice import Notice
 from covbot.model.outcome import (
     ChangedFile,
     Commits,
@@ -46,7 +49,9 @@ class Case(NamedTuple):
     time: int  # of the head commit
     diff: Diff
     edits: Edits
+    excuses: Excuses
     tree: Tree
+    languages: Collection[str]  # those that the reports or the baseline measure
     measured: Measured
     baseline: Baseline | None
     notices: Sequence[Notice]
@@ -57,8 +62,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
     whole, flags = as_counted(measured, baseline, settings)
     fresh = whole.fresh or {}
     since = baseline.since if baseline else ()
-    carried = merge_coverage(suite.coverage for suite in measured.carried.values())
-    patches = find_patch(case.diff, case.edits, tree, fresh, carried, follow(whole.base or {}, since), settings)
+    patches = find_patch(case.diff, case.edits, case.excuses, tree, _known(case, fresh, whole.base, since), settings)
 
     stale = list(freshness.proofs_of_staleness(measured.reports, patches, tree))
     if stale and settings.stale == "fail":
@@ -69,7 +73,10 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
     names_unmeasured = not settings.literal or settings.unmeasured == "fail"
     unmeasured = tuple(patch.path for patch in patches if patch.state == "unmeasured" and names_unmeasured)
     label = (case.commits.baseline or case.commits.base or "")[:7] or "the base"
-    now = Circumstances(case.context.has_patch, case.branch, everything.patch.lines, unmeasured, label)
+    has_patch, lacking = case.context.has_patch, [rule.name for rule in measured.lacking if rule.reports]
+    now = Circumstances(
+        has_patch, bool(measured.reports), lacking, case.branch, everything.patch.lines, unmeasured, label
+    )
     gaps = {patch.path: find_gaps(patch) for patch in patches}
     all_gaps = [gap for found in gaps.values() for gap in found]
     annotations, omitted = annotate(all_gaps, patches, fresh, settings)
@@ -99,8 +106,8 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         warnings=(
             *stale,
             *case.notices,
-            *_comparison_notices(everything.rows, case),
-            *_empty_components(settings, tree),
+            *comparison_notices(everything.rows, measured, baseline, has_patch),
+            *idle_gates(settings, measured, tree.files),
             *freshness.doubts(measured.reports, patches, fresh, tree),
             *(() if settings.literal else remarks(patches, case.edits)),
         ),
@@ -112,6 +119,17 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         return [FileTotals(row.path, row.head, row.base) for row in rows if row.head is not None]
 
     return outcome, Detail(listings(patches, indirect, fresh, tree), project_files)
+
+
+def _known(case: Case, fresh: Coverage, base: Coverage | None, since: Diff) -> Known:
+    def expected(path: str) -> bool:
+        lacking = (rule.paths(path) if rule.paths else rule.reports for rule in case.measured.lacking)
+        return language(path) in case.languages or any(lacking)
+
+    carried = merge_coverage(suite.coverage for suite in case.measured.carried.values())
+    # Moved code that has lost its tests is charged, unless it may have lost them to someone else.
+    before = {} if since and others_may_be_why(case.diff, since) else follow(base or {}, since)
+    return Known(fresh, carried, before, expected)
 
 
 def _changed_file(patch: FilePatch) -> ChangedFile:
@@ -134,33 +152,3 @@ def _flags(flags: Mapping[str, Layer], scopes: Scopes, case: Case) -> Iterator[F
                 carried=True, carried_from=suite.commit, carried_days=max(case.time - suite.time, 0) // _DAY
             )
         yield flag
-
-
-def _empty_components(settings: Settings, tree: Tree) -> Iterator[Notice]:
-    for rule in settings.components:
-        if rule.paths and not any(map(rule.paths, tree.files)):
-            message = f"No file is in the component {rule.name}, so its gates judge nothing. Check its paths."
-            yield Notice("empty-component", message)
-
-
-def _comparison_notices(rows: Sequence[Row], case: Case) -> Iterator[Notice]:
-    baseline, measured = case.baseline, case.measured
-    if not baseline or not measured.reports:
-        return
-    if baseline.behind:
-        doubted = sum(row.kept_if_others is not None for row in rows)
-        also = f" They may be why coverage changed in {counted(doubted, 'file')} outside the patch." if doubted else ""
-        message = (
-            f"The base has no snapshot, so the baseline is {baseline.snapshot.commit[:7]}, "
-            f"{counted(baseline.behind, 'commit')} earlier. What changed in between is not charged here.{also}"
-        )
-        if case.context.has_patch:
-            yield Notice("baseline-behind", message)
-    if measured.report_count < baseline.snapshot.reports:
-        message = (
-            f"{counted(measured.report_count, 'report')} arrived and the baseline had {baseline.snapshot.reports}, so "
-            "coverage may read too low. Check that every test job uploaded its report; --expect-reports enforces it."
-        )
-        yield Notice("missing-reports", message)
-    elif gone := [row.path for row in rows if row.head is None and row.lost]:
-        yield Notice("left-reports", f"The baseline measured {some(gone)}, and no report lists it now.")

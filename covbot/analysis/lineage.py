@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from covbot.model.coverage import HIT, PARTIAL, Coverage, FileCoverage
+from covbot.analysis.excuses import Excuses, line_pairs
+from covbot.model.coverage import HIT, PARTIAL, Coverage, FileCoverage, pack
 from covbot.model.diff import Diff, by_old_path
 from covbot.model.merge import best_classes, merge_coverage
 from covbot.model.settings import Settings
@@ -19,15 +20,31 @@ def follow(coverage: Coverage, diff: Diff) -> Coverage:
     return followed
 
 
+def to_head(coverage: Coverage, baseline: Baseline, diff: Diff, excuses: Excuses) -> Coverage:
+    """From the baseline's lines to the head's. Moved and reformatted code takes its class along."""
+    at_base = follow(coverage, baseline.since)
+    followed = dict(follow(at_base, diff))
+    for path, found in excuses.items():
+        taken = {
+            new: state
+            for excuse in found
+            for old, new in (line_pairs(excuse) if excuse.old_path in at_base else ())
+            if (state := at_base[excuse.old_path].at(old))
+        }
+        if taken:
+            followed[path] = FileCoverage(best_classes([followed.get(path, FileCoverage()).lines, pack(taken)]))
+    return followed
+
+
 def carry_forward(
-    baseline: Baseline | None, diff: Diff, ran: Mapping[str, object], settings: Settings
+    baseline: Baseline | None, diff: Diff, excuses: Excuses, ran: Mapping[str, object], settings: Settings
 ) -> dict[str, Suite]:
     """The suites that did not run and may be carried, laid over the head's lines."""
     carried = {}
     for name, suite in baseline.snapshot.flags.items() if baseline else ():
         rule = settings.flag_rule(name)
         if baseline and rule.carryforward and name not in ran:
-            coverage = follow(follow(suite.coverage, baseline.since), diff)
+            coverage = to_head(suite.coverage, baseline, diff, excuses)
             kept = {path: file for path, file in coverage.items() if not rule.paths or rule.paths(path)}
             carried[name] = Suite(kept, suite.commit, suite.time, suite.reports)
     return carried

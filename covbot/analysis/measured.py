@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from covbot.analysis.lineage import carry_forward, follow, with_carried
+from covbot.analysis.excuses import Excuses
+from covbot.analysis.lineage import carry_forward, to_head, with_carried
 from covbot.analysis.scopes import Layer
 from covbot.model.coverage import Coverage
 from covbot.model.diff import Diff
+from covbot.model.kinds import language
 from covbot.model.merge import merge_coverage
 from covbot.model.report import Report
-from covbot.model.settings import Settings
+from covbot.model.settings import FlagRule, Settings
 from covbot.model.snapshot import Baseline, Snapshot, Suite
 
 
@@ -19,6 +21,7 @@ class Measured(NamedTuple):
     flags: Mapping[str, Coverage]  # those that ran
     carried: Mapping[str, Suite]
     total: Coverage
+    lacking: Sequence[FlagRule]  # the suites that were to be carried, and that the baseline does not have
 
     @property
     def report_count(self) -> int:
@@ -32,13 +35,26 @@ class Measured(NamedTuple):
         return Snapshot(commit, time, self.total, self.report_count, {**flags, **self.carried}, name)
 
 
-def measure(reports: Sequence[Report], baseline: Baseline | None, diff: Diff, settings: Settings) -> Measured:
+def measured_languages(reports: Sequence[Report], baseline: Baseline | None) -> set[str]:
+    """The baseline's count too, or a lost report would make its whole language look unmeasured on purpose."""
+    paths = {path for report in reports for path in report.coverage}.union(
+        baseline.snapshot.coverage if baseline else ()
+    )
+    return {name for name in map(language, paths) if name}
+
+
+def measure(
+    reports: Sequence[Report], baseline: Baseline | None, diff: Diff, excuses: Excuses, settings: Settings
+) -> Measured:
     fresh = merge_coverage(report.coverage for report in reports)
     names = sorted({report.flag for report in reports if report.flag})
     flags = {name: merge_coverage(report.coverage for report in reports if report.flag == name) for name in names}
-    carried = carry_forward(baseline, diff, flags, settings)
-    before = follow(follow(baseline.snapshot.coverage, baseline.since), diff) if baseline and carried else {}
-    return Measured(reports, fresh, flags, carried, with_carried(fresh, carried, before))
+    carried = carry_forward(baseline, diff, excuses, flags, settings)
+    if baseline and not reports and sum(suite.reports for suite in carried.values()) < baseline.snapshot.reports:
+        carried = {}  # a part of the project would pass for the whole
+    before = to_head(baseline.snapshot.coverage, baseline, diff, excuses) if baseline and carried else {}
+    lacking = [rule for rule in settings.flags if rule.carryforward and rule.name not in {*flags, *carried}]
+    return Measured(reports, fresh, flags, carried, with_carried(fresh, carried, before), lacking if reports else ())
 
 
 def as_counted(measured: Measured, baseline: Baseline | None, settings: Settings) -> tuple[Layer, dict[str, Layer]]:

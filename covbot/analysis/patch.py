@@ -1,12 +1,12 @@
 """The patch: for each changed file, the lines that count, and those that are excused."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from covbot.analysis.counting import Counted, count_lines, count_python, count_tokens
+from covbot.analysis.excuses import Edits, Excuse, Excuses, line_pairs
 from covbot.analysis.source.edits import Edit
-from covbot.analysis.source.moves import find_moves
 from covbot.analysis.source.outline import Unit
 from covbot.analysis.tree import Tree
 from covbot.analysis.unmeasured import Unlisted
@@ -14,20 +14,8 @@ from covbot.model.coverage import HIT, MISS, PARTIAL, Coverage, FileCoverage
 from covbot.model.diff import Diff, FileDiff
 from covbot.model.kinds import is_test, language
 from covbot.model.outcome import FileState
-from covbot.model.settings import Settings
+from covbot.model.settings import Selector, Settings
 from covbot.model.tally import Tally
-
-# For each file whose source was read as statements; none where it does not parse.
-Edits = Mapping[tuple[str | None, str | None], Edit | None]
-
-
-class Excuse(NamedTuple):
-    """A unit that the diff shows as added, and the one that it was before."""
-
-    old_path: str
-    old: Unit
-    new: Unit
-    moved: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +44,20 @@ def tally_of(states: Iterable[int]) -> Tally:
     return Tally(found.count(HIT), found.count(MISS), found.count(PARTIAL))
 
 
+class Known(NamedTuple):
+    """The coverage that a patch is counted against."""
+
+    fresh: Coverage
+    carried: Coverage
+    base: Coverage  # of the files as they were before the change
+    expected: Selector  # whether a file should have data, as far as its language and its suite go
+
+
 def find_patch(
-    diff: Diff, edits: Edits, tree: Tree, fresh: Coverage, carried: Coverage, base: Coverage, settings: Settings
+    diff: Diff, edits: Edits, excuses: Excuses, tree: Tree, known: Known, settings: Settings
 ) -> list[FilePatch]:
-    """`base` is what is known of the lines before the change."""
-    excuses = _find_excuses(diff, edits)
-    unlisted = Unlisted(tree, diff, fresh, carried)
+    fresh = known.fresh
+    unlisted = Unlisted(tree, diff, fresh, known.expected)
 
     def judge(path: str, file: FileDiff) -> FilePatch:
         edit = edits.get((file.old_path, path))
@@ -73,31 +69,18 @@ def find_patch(
         if is_test(path) and not (path in fresh and (settings.count_tests or settings.literal)):
             return replace(patch, state="test")
         if path in fresh:
-            return _count(patch, fresh[path], base, tree, settings.literal)
+            return _count(patch, fresh[path], known, tree, settings.literal)
         if reason := unlisted.why_not_named(path) or _lacks_code(patch):
             return replace(patch, state="not-source", reason=reason)
         patch = replace(patch, state="unmeasured", reason="no report lists it")
-        if path in carried:
+        if path in known.carried:
             patch = replace(patch, reason="its suite did not run, and carried data is no evidence for new code")
         elif edit and (missed := unlisted.as_missed(file)):
             patch = replace(patch, reason="no test imports it, so it counts as missed", home=unlisted.home(path))
-            return _count(patch, missed, base, tree, literal=False)
-        return _count(patch, FileCoverage(), base, tree, settings.literal)
+            return _count(patch, missed, known, tree, literal=False)
+        return _count(patch, FileCoverage(), known, tree, settings.literal)
 
     return sorted((judge(file.path, file) for file in diff if file.path), key=lambda patch: patch.path)
-
-
-def _find_excuses(diff: Diff, edits: Edits) -> dict[str, list[Excuse]]:
-    parsed = [(file, edit) for file in diff if (edit := edits.get((file.old_path, file.path)))]
-    moves = find_moves([edit for _, edit in parsed])
-    return {
-        file.path: [
-            *(Excuse(file.old_path or "", old, new, moved=False) for old, new in edit.reformatted),
-            *(Excuse(parsed[move.origin][0].old_path or "", move.old, move.new, moved=True) for move in moved),
-        ]
-        for (file, edit), moved in zip(parsed, moves, strict=True)
-        if file.path
-    }
 
 
 def _lacks_code(patch: FilePatch) -> str | None:
@@ -111,13 +94,14 @@ def _lacks_code(patch: FilePatch) -> str | None:
     return None if any(not side.units[p].bracket for p in side.unpaired - stayed) else "no code was added"
 
 
-def _count(patch: FilePatch, coverage: FileCoverage, base: Coverage, tree: Tree, literal: bool) -> FilePatch:
+def _count(patch: FilePatch, coverage: FileCoverage, known: Known, tree: Tree, literal: bool) -> FilePatch:
     added = set(patch.diff.added_lines())
     if not patch.edit:
         lines = added if literal else (line for line, text in patch.diff.added_text() if text.strip())
         return replace(patch, counted=_by_line(count_lines(lines, coverage)))
 
-    excuses = [excuse for excuse in patch.excuses if not _lost_its_tests(excuse, base, coverage)]
+    now = coverage, known.carried.get(patch.path, FileCoverage())
+    excuses = [excuse for excuse in patch.excuses if not _lost_its_tests(excuse, known.base, *now)]
     side = patch.edit.new
     new = side.unpaired - {excuse.new.position for excuse in excuses}
     # Where a report lists a lone brace, the brace is as new as the code before it.
@@ -142,19 +126,11 @@ def _follows(position: int, new: frozenset[int], units: Mapping[int, Unit]) -> b
     return position in new
 
 
-def _lost_its_tests(excuse: Excuse, base: Coverage, coverage: FileCoverage) -> bool:
+def _lost_its_tests(excuse: Excuse, base: Coverage, fresh: FileCoverage, carried: FileCoverage) -> bool:
     before = base.get(excuse.old_path)
     if not excuse.moved or before is None:
         return False
-    return any(before.at(old) > MISS == coverage.at(new) for old, new in line_pairs(excuse))
-
-
-def line_pairs(excuse: Excuse) -> Iterator[tuple[int, int]]:
-    """The old and new lines whose coverage is comparable."""
-    old, new = excuse.old, excuse.new
-    if old.leads and new.leads:
-        same_layout = len(old.lines) == len(new.lines)
-        yield from zip(old.lines, new.lines, strict=True) if same_layout else [(old.first, new.first)]
+    return any(before.at(old) > MISS == fresh.at(new) >= carried.at(new) for old, new in line_pairs(excuse))
 
 
 def _by_line(rows: Iterable[Counted]) -> dict[int, Counted]:

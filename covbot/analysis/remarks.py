@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from covbot.analysis.patch import Edits, FilePatch
+from covbot.analysis.excuses import Edits
+from covbot.analysis.patch import FilePatch
 from covbot.model.notice import Notice
 
 _PRAGMA = re.compile(

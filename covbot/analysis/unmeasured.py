@@ -1,7 +1,7 @@
 """Changed source files that no report lists: which to name, and which to count as missed."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from covbot.analysis.paths.index import ancestors, join
@@ -9,6 +9,7 @@ from covbot.analysis.tree import Tree
 from covbot.model.coverage import MISS, Coverage, FileCoverage, pack
 from covbot.model.diff import Diff, FileDiff
 from covbot.model.kinds import folder, is_support, is_test, language
+from covbot.model.settings import Selector
 
 _NEVER_IMPORTED_BY_TESTS = re.compile(
     r"(?:^|/)(?:migrations?/|alembic/|__main__\.py$)|_(?:pb2|pb2_grpc|generated)\.py$"
@@ -25,13 +26,11 @@ _GENERATED = re.compile(
 
 
 class Unlisted:
-    def __init__(self, tree: Tree, diff: Diff, fresh: Coverage, also_measured: Collection[str]) -> None:
-        """`also_measured` are the files that only carried-forward data speak of."""
-        self._tree, self._diff, self._fresh = tree, diff, fresh
-        self._languages = {language(path) for path in (*fresh, *also_measured)}
+    def __init__(self, tree: Tree, diff: Diff, fresh: Coverage, expected: Selector) -> None:
+        self._tree, self._diff, self._fresh, self._expected = tree, diff, fresh, expected
 
     def why_not_named(self, path: str) -> str | None:
-        if language(path) not in self._languages:
+        if not self._expected(path):
             return "no report measures its language"
         return "packaging, docs or an example" if is_support(path) else None
 

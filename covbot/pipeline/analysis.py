@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+from covbot.analysis.excuses import find_excuses
 from covbot.analysis.judge import Case, judge
-from covbot.analysis.measured import Measured, measure
+from covbot.analysis.measured import measure, measured_languages
 from covbot.analysis.paths.resolve import path_notices
 from covbot.analysis.tree import Tree
 from covbot.errors import ReportError
@@ -17,6 +18,7 @@ from covbot.model.merge import merge_coverage
 from covbot.model.notice import Notice
 from covbot.model.outcome import Commits, Context, Outcome
 from covbot.model.report import RawReport, Report
+from covbot.model.settings import Settings
 from covbot.model.snapshot import Baseline, Snapshot
 from covbot.pipeline import gathering
 from covbot.pipeline.background import in_background
@@ -53,10 +55,7 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     notices = [*session.loaded.notices, *_check_evidence(session, diff, found, missing)]
     placer = Placer(repository.root, files, sources.lines, settings)
     reports = [placer.usable_report(report, raw) for report, raw in zip(found, raws, strict=True)]
-    if reports and not any(file.lines for report in reports for file in report.coverage.values()):
-        raise ReportError(
-            f"{reports[0].path} lists no coverable line of this repository. Check what the tests measure."
-        )
+    _require_lines(reports, settings)
     notices += [*dict.fromkeys(notice for report in reports for notice in report.notices)]
     notices += path_notices([(report.path, report.placements) for report in reports])
 
@@ -65,10 +64,12 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
         baseline: Baseline | None = _given_baseline(session, base_found, base_raw(), files, diff, sources, notices)
     else:
         baseline = _stored_baseline(session, change, bool(reports), notices)
-    measured = measure(reports, baseline, diff, settings)
 
     step("Reading the changed code")
-    edits = read_edits(diff, sources, measured.total, settings)
+    languages = measured_languages(reports, baseline)
+    edits = read_edits(diff, sources, languages, settings)
+    excuses = find_excuses(diff, edits)
+    measured = measure(reports, baseline, diff, excuses, settings)
     config = repository.relative(session.loaded.own_file) if session.loaded.own_file else None
     notices += changed_settings(diff, config, sources.lines)
     commits = Commits(change.base, change.head, baseline.snapshot.commit if baseline and not base_found else None)
@@ -79,10 +80,9 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     time = repository.commit_time(change.head) if needs_time else 0
     branch = session.event.branch or (repository.branch() if any(gate.branches for gate in settings.gates) else None)
     tree = _tree(session, files, sources, reports)
-    outcome, detail = judge(
-        Case(commits, context, branch, time, diff, edits, tree, measured, baseline, notices), settings
-    )
-    return Analysis(change, outcome, detail, _snapshot(measured, baseline, change.head, time, settings.name))
+    case = Case(commits, context, branch, time, diff, edits, excuses, tree, languages, measured, baseline, notices)
+    snapshot = measured.snapshot(change.head, time, settings.name) if measured.report_count else None
+    return Analysis(change, *judge(case, settings), snapshot)
 
 
 def _read_change(session: Session, change: Change, files: Collection[str]) -> tuple[Diff, dict[str, bytes]]:
@@ -114,6 +114,19 @@ def _check_evidence(session: Session, diff: Diff, found: Sequence[Found], missin
         raise gathering.not_found(missing)
     where = f"at {', '.join(missing)}" if missing else "in the usual places"
     return [Notice("no-report", f"There is no coverage report {where}, and no changed source file that needs one.")]
+
+
+def _require_lines(reports: Sequence[Report], settings: Settings) -> None:
+    for flag in dict.fromkeys(report.flag for report in reports if report.flag):
+        own = [report for report in reports if report.flag == flag]
+        if settings.flag_rule(flag).paths and not any(report.coverage for report in own):
+            example = next(placement.path for placement in own[0].placements if placement.path)
+            cause = f"{own[0].path} lists no file within the paths of its flag {flag}"
+            raise ReportError(f"{cause}. They start at the repository's root, as in {example}; correct them.")
+    if reports and not any(file.lines for report in reports for file in report.coverage.values()):
+        raise ReportError(
+            f"{reports[0].path} lists no coverable line of this repository. Check what the tests measure."
+        )
 
 
 def _given_baseline(
@@ -158,8 +171,3 @@ def _tree(session: Session, files: Collection[str], sources: Sources, reports: S
         coveragepy.leaves_out,
         None if session.host.in_ci else sources.modified,
     )
-
-
-def _snapshot(measured: Measured, baseline: Baseline | None, head: str, time: int, name: str | None) -> Snapshot | None:
-    all_carried = baseline is not None and measured.report_count >= baseline.snapshot.reports
-    return measured.snapshot(head, time, name) if measured.reports or all_carried else None

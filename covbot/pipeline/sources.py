@@ -1,10 +1,10 @@
 """The text of the files, before and after the change, and their statements."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from covbot.analysis.patch import Edits
+from covbot.analysis.excuses import Edits
 from covbot.analysis.source.edits import Edit, find_edit
 from covbot.model.diff import Diff, FileDiff, by_old_path
 from covbot.model.kinds import is_test, language
@@ -42,11 +42,10 @@ class Sources:
             return []
 
 
-def read_edits(diff: Diff, sources: Sources, measured: Iterable[str], settings: Settings) -> Edits:
+def read_edits(diff: Diff, sources: Sources, languages: Collection[str], settings: Settings) -> Edits:
     """Only files that can count, or that code can have moved out of, are parsed."""
     if settings.literal:
         return {}
-    languages = {language(path) for path in measured} - {None}
     files = [file for file in diff if _matters(file, languages, settings)]
 
     def parse(some: Sequence[FileDiff]) -> list[Edit | None]:
@@ -57,7 +56,7 @@ def read_edits(diff: Diff, sources: Sources, measured: Iterable[str], settings: 
     return {(file.old_path, file.path): edit for file, edit in edits}
 
 
-def _matters(file: FileDiff, languages: Collection[str | None], settings: Settings) -> bool:
+def _matters(file: FileDiff, languages: Collection[str], settings: Settings) -> bool:
     path = file.path or file.old_path or ""
     if not file.hunks or language(path) not in languages:
         return False

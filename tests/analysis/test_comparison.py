@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.project import AUDIT, DEPOT, RESERVE, RESTOCK, ROUTES, STOCK, SUITE
+from tests.support.project import AUDIT, DEPOT, RESERVE, RESTOCK, ROUTES, STOCK, SUITE, lcov
 
 COMPARE = "--base-report=base.xml", "--project-target=auto"
 CALL = "routes.hours(100)\n"
@@ -90,3 +90,28 @@ def test_a_test_that_others_deleted_is_not_charged(behind):
 def test_a_test_that_the_author_deleted_is_charged(behind):
     behind.land({STOCK: RESERVE + AUDIT + RESTOCK, "README.md": "More.\n"}).edit(SUITE, CALL, "")
     assert judged(behind) == ("failed", {ROUTES: ([5, 6, 7], [])})
+
+
+def test_editing_a_test_does_not_take_on_what_others_lost(behind):
+    only_caller = "from depot import routes\n" + CALL + DEPOT[STOCK]
+    behind.land({STOCK: only_caller, SUITE: DEPOT[SUITE].replace(CALL, "")}).measure().covbot("baseline", "save")
+    assert judged(behind.land({STOCK: DEPOT[STOCK]}).edit(SUITE, "3", "4")) == ("skipped", {})
+
+
+def test_moved_code_is_not_charged_for_a_test_that_others_deleted(behind):
+    behind.land({SUITE: "from depot import routes, stock\n\n" + CALL}).edit(STOCK, RESERVE, "").append(ROUTES, RESERVE)
+    result = behind.measure().check("--project-target=auto", "--base=main", "--target=80")
+    assert (result.code, result.patch, result.gate("project")["status"]) == (0, (0, 0), "skipped")
+
+
+def test_old_code_that_enters_the_reports_is_not_charged_and_covers_for_nobody(project):
+    project.measure("base.xml", f"--include={ROUTES}").edit(ROUTES, "50", "60")
+    description = project.measure().check(*COMPARE).gate("project")["description"]
+    assert description.endswith("passed because the drop comes from old code that the baseline did not measure")
+    assert project.append(ROUTES, RESTOCK).measure().check(*COMPARE).gate("project")["status"] == "failed"
+
+
+def test_a_language_whose_report_is_lost_is_named(project):
+    project.land({"web/app.js": "one();\n"}).write({"base.info": lcov({"web/app.js": [1], ROUTES: [1]})})
+    result = project.append("web/app.js", "two();\n").measure().check("--base-report=base.info")
+    assert result.json["unmeasured"] == ["web/app.js"]

@@ -100,10 +100,24 @@ def test_components_and_flags_have_their_own_gates(change):
 
 def test_a_component_without_files_is_said_aloud(change):
     project = change([1], [1]).write({"covbot.toml": '[components.api]\npaths = ["lbi/"]\ntarget = 100\n'})
-    assert "empty-component" in project.check("lcov.info").warnings
-    assert "empty-component" not in project.edit("covbot.toml", "lbi", "lib").check("lcov.info").warnings
+    assert "empty-paths" in project.check("lcov.info").warnings
+    assert "empty-paths" not in project.edit("covbot.toml", "lbi", "lib").check("lcov.info").warnings
 
 
 def test_a_gate_name_used_twice_is_refused(change):
     project = change([1], [1]).write({"covbot.toml": "[flags.api]\ntarget = 1\n[components.api]\ntarget = 2\n"})
     assert project.check("lcov.info").refused("patch/api")
+
+
+@pytest.mark.parametrize(
+    ("key", "warning"), [("paths: [src/*]", "empty-paths"), ("flags: [unit]", "unflagged-reports")]
+)
+def test_a_status_that_can_judge_nothing_says_so(project, key, warning):
+    project.land({"codecov.yml": f"coverage: {{status: {{patch: {{default: {{{key}}}}}}}}}\n"})
+    assert project.measure().check().warnings == {warning}
+
+
+def test_a_sparse_checkout_keeps_its_settings(project):
+    project.land({".github/codecov.yml": "coverage: {status: {patch: {default: {target: 12}}}}\n"})
+    project.git("sparse-checkout", "set", "src", "tests")
+    assert not (project.root / ".github").exists() and project.measure().check().gate("patch")["target"] == 12

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.baseline.remotes import document, stored
-from tests.github.scenes import BEFORE, RESTOCKED, reported, restock
+from tests.github.scenes import BEFORE, RESTOCKED, ROUTES_HITS, STOCK_HITS, reported, restock
+from tests.support.project import RESERVE, ROUTES, STOCK
 
 WEB = "web/app.js"
 SETTINGS = "".join(f'[flags.{name}]\nreports = ["{name}.info"]\ncarryforward = true\n' for name in ("api", "web"))
@@ -70,3 +71,34 @@ def test_snapshot_is_not_stored_with_a_suite_missing(github, project, first):
     assert (result.code, stored(github.origin)) == (0, {first}) and "suites to carry forward" in result.err
     ran(job, web={WEB: [1, 1, 1]})
     assert stored(github.origin) == {first, project.sha()}
+
+
+def test_nothing_to_carry_is_said_and_its_files_are_named(github, project):
+    project.land({"covbot.toml": SETTINGS, WEB: "one();\n"}).append(WEB, "two();\n").commit()
+    result = ran(github.runner.pull_request(project), api=BEFORE)
+    assert (result.warnings, result.json["unmeasured"]) == ({"nothing-to-carry"}, [WEB])
+
+
+def test_a_base_report_that_cannot_be_carried_fails_no_gate(project):
+    project.land({"covbot.toml": SETTINGS, WEB: "one();\n"})
+    reported(reported(project, BEFORE, "api.info"), BEFORE | {WEB: [1]}, "base.info")
+    assert project.check("--base-report=base.info", "--project-target=auto").gate("project")["status"] == "skipped"
+
+
+@pytest.mark.parametrize("settings", [SETTINGS, SETTINGS.replace("true", "false", 1)], ids=["all carry", "one carries"])
+def test_a_change_that_needs_no_report_passes(github, project, settings):
+    project.land({"covbot.toml": f"project-target = 90\n{settings}", WEB: "one();\n"})
+    ran(github.runner.push(project), api=BEFORE, web={WEB: [0]})
+    result = ran(github.runner.pull_request(project.append("README.md", "More.\n").commit()))
+    assert (result.code, result.warnings, result.json["indirect"]) == (0, {"no-report"}, [])
+
+
+def test_carried_data_follows_code_that_moved_or_was_reformatted(github, project):
+    project.land({"covbot.toml": 'project-target = "auto"\n' + SETTINGS})
+    unit = {STOCK: dict.fromkeys(STOCK_HITS, 0) | {1: 1, 7: 1}, ROUTES: ROUTES_HITS}
+    ran(github.runner.push(project), api=unit, web={STOCK: dict.fromkeys(STOCK_HITS, 1)})
+    project.edit(STOCK, "'", '"').write({STOCK: project.read(STOCK).partition(RESERVE.replace("'", '"'))[2]})
+    project.append(ROUTES, RESERVE).commit()
+    unit = {STOCK: {3: 1, 4: 0, 5: 0, 6: 0, 10: 0}, ROUTES: ROUTES_HITS | {8: 1, 9: 0, 10: 0, 11: 0}}
+    result = ran(github.runner.pull_request(project), api=unit)
+    assert (result.code, result.patch, result.json["project"]["head"]["percent"]) == (0, (0, 0), 100)
