@@ -52,7 +52,7 @@ def _refuse(error: CovbotError, arguments: Sequence[str], host: Host) -> int:
     message = visible(str(error))
     if host.in_actions:
         runner.command(host, "error", message, {"title": "covbot has no verdict"})
-        runner.set_outputs(host, {"verdict": "error", "patch-coverage": "", "project-coverage": ""})
+        runner.set_outputs(host, runner.step_outputs(None))
     else:
         host.log(f"covbot: {message}")
     if error.as_json or "--format=json" in " ".join(arguments).replace("--format ", "--format=").split():

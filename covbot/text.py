@@ -59,3 +59,8 @@ def decode_source(data: bytes) -> str:
 def without_mark(line: str) -> str:
     """A first line from `decode_source`, less its byte order mark."""
     return line.removeprefix("\ufeff").removeprefix("\xff\xfe").removeprefix("\xfe\xff")
+
+
+def encodable(text: str) -> str:
+    """Without lone surrogates, which JSON can escape and an undecodable file name leaves, and no output can carry."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

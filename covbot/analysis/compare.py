@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from covbot.analysis.excuses import line_pairs
-from covbot.analysis.patch import FilePatch, tally_of
-from covbot.model.coverage import HIT, MISS, NONE, Coverage, FileCoverage
+from covbot.analysis.patch import FilePatch
+from covbot.model.coverage import HIT, MISS, NONE, Coverage, FileCoverage, tally_of
 from covbot.model.diff import Diff, FileDiff, Hunk, by_old_path
 from covbot.model.kinds import is_test, language
 from covbot.model.tally import Tally

@@ -10,7 +10,7 @@ from covbot.analysis.source.edits import Edit
 from covbot.analysis.source.outline import Unit
 from covbot.analysis.tree import Tree
 from covbot.analysis.unmeasured import Unlisted
-from covbot.model.coverage import HIT, MISS, PARTIAL, Coverage, FileCoverage
+from covbot.model.coverage import MISS, Coverage, FileCoverage, tally_of
 from covbot.model.diff import Diff, FileDiff
 from covbot.model.kinds import is_test, language
 from covbot.model.outcome import FileState
@@ -37,11 +37,6 @@ class FilePatch:
 
     def lines(self, state: int) -> tuple[int, ...]:
         return tuple(line for line, row in self.counted.items() if row.state == state)
-
-
-def tally_of(states: Iterable[int]) -> Tally:
-    found = bytes(states)
-    return Tally(found.count(HIT), found.count(MISS), found.count(PARTIAL))
 
 
 class Known(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from covbot.analysis.compare import Comparer, Row
-from covbot.analysis.patch import FilePatch, tally_of
-from covbot.model.coverage import Coverage
+from covbot.analysis.patch import FilePatch
+from covbot.model.coverage import Coverage, tally_of
 from covbot.model.kinds import folder
 from covbot.model.merge import merge_coverage
 from covbot.model.settings import Selector

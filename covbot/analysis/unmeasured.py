@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from covbot.analysis.paths.index import ancestors, join
+from covbot.analysis.paths.index import join
 from covbot.analysis.tree import Tree
 from covbot.model.coverage import MISS, Coverage, FileCoverage, pack
 from covbot.model.diff import Diff, FileDiff
-from covbot.model.kinds import folder, is_support, is_test, language
+from covbot.model.kinds import ancestors, folder, is_support, is_test, language
 from covbot.model.settings import Selector
 
 _NEVER_IMPORTED_BY_TESTS = re.compile(

@@ -1,16 +1,17 @@
 """A snapshot as bytes: gzipped JSON with one letter for each line. docs/baselines.md defines the format."""
 
 import json
-import re
 import zlib
 from typing import Any
 
 from covbot.errors import SnapshotError
+from covbot.model.commit import commit_id
 from covbot.model.coverage import Coverage, FileCoverage
 from covbot.model.snapshot import Snapshot, Suite
 
 FORMAT = 1
 LARGEST = 256 << 20  # unpacked
+DAMAGED = "is damaged. Run that commit's push workflow again to replace it."
 
 _LETTERS = b".mph"  # by class
 _TO_LETTERS = bytes.maketrans(bytes(range(4)), _LETTERS)
@@ -52,16 +53,16 @@ def decode(data: bytes) -> Snapshot:
         flags = {
             name: Suite(
                 {path: total[path] if text == _AS_IN_TOTAL else _file(text) for path, text in suite["files"].items()},
-                _commit(suite["commit"]),
+                commit_id(suite["commit"]),
                 _number(suite["time"]),
                 _number(suite["reports"]),
             )
             for name, suite in document["flags"].items()
         }
-        about = _commit(document["commit"]), _number(document["time"])
+        about = commit_id(document["commit"]), _number(document["time"])
         return Snapshot(*about, total, _number(document["reports"]), flags, document["name"])
     except (zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise SnapshotError("is damaged. Run that commit's push workflow again to replace it.") from None
+        raise SnapshotError(DAMAGED) from None
 
 
 def _letters(coverage: Coverage) -> dict[str, str]:
@@ -79,9 +80,3 @@ def _number(value: Any) -> int:
     if type(value) is not int or value < 0:
         raise ValueError
     return value
-
-
-def _commit(value: Any) -> str:
-    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", value):
-        raise ValueError
-    return str(value)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from covbot.baseline.encoding import FORMAT, encode
+from covbot.baseline.encoding import DAMAGED, FORMAT, encode
 from covbot.errors import GitError, SnapshotError
 from covbot.git.remote import FETCH, SCRATCH_REMOTE, Remote
 from covbot.model.naming import slug
@@ -53,7 +53,7 @@ class Store:
             try:
                 return git.run("cat-file", "blob", f"refs/found/it:{_FILE}")
             except GitError:
-                raise SnapshotError("is damaged. Run that commit's push workflow again to replace it.") from None
+                raise SnapshotError(DAMAGED) from None
 
     def entries(self) -> list[Entry]:
         """Fetches the commits alone, without the data under them."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from covbot.errors import CovbotError
-from covbot.github.runner import set_outputs
+from covbot.github.runner import set_outputs, step_outputs
 from covbot.host import Host
 from covbot.pipeline import views
 from covbot.pipeline.analysis import analyse
@@ -33,5 +33,5 @@ def _check(session: Session) -> int:
         comment = views.render_comment(session, views.as_posted(session, analysis)) if wants_comment else ""
         attachments = views.write_files(session, analysis)
     views.print_outcome(session, analysis, comment)
-    set_outputs(host, views.step_outputs(analysis.outcome) | attachments)
+    set_outputs(host, step_outputs(analysis.outcome) | attachments)
     return analysis.outcome.exit_code

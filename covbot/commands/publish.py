@@ -8,7 +8,7 @@ from covbot.errors import CovbotError, EventError, as_covbot_error
 from covbot.github import runner, saved
 from covbot.github.event import Site, read_event, read_site
 from covbot.host import Host
-from covbot.model.posting import Commenting, Failure, Posting, commenting
+from covbot.model.posting import Failure, Posting, commenting
 from covbot.model.settings import Settings
 from covbot.pipeline import views
 from covbot.pipeline.analysis import Analysis, analyse
@@ -49,7 +49,7 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
 
     links = views.links(session)
     runner.add_summary(host, render_markdown(posted, links, SUMMARY))
-    runner.set_outputs(host, views.step_outputs(posted) | attachments)
+    runner.set_outputs(host, runner.step_outputs(posted) | attachments)
     posting = Posting(
         analysis.change.posted_head, posted.context.pr, settings.name, commenting(posted, settings), posted
     )
@@ -87,7 +87,7 @@ def _publish_failure(
         event = read_event(host.env)
         head = event.head or (change.posted_head if change and change.has_patch else None)
         if site and head and not event.closed:  # a squash leaves nothing to judge, and the last verdict holds
-            how: Commenting = "none" if settings.comment == "never" else "update"
+            how = commenting(None, settings)
             gate = next((rule.name for rule in settings.gates), "patch")
             posting = Posting(head, event.pr or settings.pr, settings.name, how, failure=failure, gate=gate)
             post(host, site, settings, posting, text, text)
@@ -102,6 +102,6 @@ def _nothing_pushed(host: Host, settings: Settings) -> int:
         "This push deleted a ref, so there is nothing to measure.",
     )
     runner.add_summary(host, text + "\n")
-    runner.set_outputs(host, views.step_outputs(outcome))
+    runner.set_outputs(host, runner.step_outputs(outcome))
     host.print(to_json(outcome_document(outcome)) if settings.format == "json" else text)
     return 0

@@ -74,13 +74,12 @@ def _relay(host: Host, site: Site, posting: Posting, settings: Settings, templat
     if posting.outcome:
         comment = render_markdown(posting.outcome, links, COMMENT, template)
         summary = render_markdown(posting.outcome, links, CHECK)
-        ours = commenting(posting.outcome, settings)
     else:
         assert posting.failure
         comment = summary = render_failure(posting.failure)
-        ours = "none" if settings.comment == "never" else "update"
+    ours = commenting(posting.outcome, settings)
     # The quieter of the two sides decides.
     posting = posting._replace(commenting=max(ours, posting.commenting, key=("start", "update", "none").index))
-    runner.set_outputs(host, views.step_outputs(posting.outcome))
+    runner.set_outputs(host, runner.step_outputs(posting.outcome))
     runner.add_summary(host, f"Relayed the result of pull request {posting.pr} at {posting.head[:7]}.\n\n")
     deliver(host, site, posting, comment, summary, as_checks=settings.gates_as == "checks")

@@ -1,23 +1,20 @@
 """Clover XML, from OpenClover, PHPUnit, Istanbul and gcovr."""
 
-from covbot.formats.builder import FileBuilder, ReportBuilder, counted_branches
+from covbot.formats.builder import FileBuilder, counted_branches
 from covbot.formats.content import Content
 from covbot.formats.numbers import ran, whole
 from covbot.formats.refusal import Refusal
-from covbot.formats.xml_stream import Attributes, XmlReader
+from covbot.formats.xml_stream import Attributes, XmlReportReader
 from covbot.model.report import RawReport
 
 
 def read(content: Content) -> RawReport:
-    reader = _Reader()
-    reader.read(content.utf8())
-    return reader.report.finish()
+    return _Reader().read_report(content)
 
 
-class _Reader(XmlReader):
+class _Reader(XmlReportReader):
     def __init__(self) -> None:
-        super().__init__()
-        self.report = ReportBuilder("clover")
+        super().__init__("clover")
         self._file: FileBuilder | None = None
         self._conditions: dict[int, int] = {}
 

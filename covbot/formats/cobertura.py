@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from covbot.formats import limits
-from covbot.formats.builder import HIDDEN_LINE, FileBuilder, ReportBuilder
+from covbot.formats.builder import HIDDEN_LINE, FileBuilder
 from covbot.formats.cobertura_rows import CoveragePyRows, Row, UsualRows, parse_row
 from covbot.formats.content import Content
 from covbot.formats.refusal import Refusal, over_limit
-from covbot.formats.xml_stream import Attributes, XmlReader
+from covbot.formats.xml_stream import Attributes, XmlReportReader
 from covbot.model.report import RawReport
 
 _OPEN, _CLOSE = b"<lines>", b"</lines>"
@@ -16,15 +16,12 @@ _LONGEST_REREAD = 256
 
 
 def read(content: Content) -> RawReport:
-    reader = QuickCoberturaReader()
-    reader.read(content.utf8())
-    return reader.report.finish()
+    return QuickCoberturaReader().read_report(content)
 
 
-class CoberturaReader(XmlReader):
+class CoberturaReader(XmlReportReader):
     def __init__(self) -> None:
-        super().__init__()
-        self.report = ReportBuilder("cobertura")
+        super().__init__("cobertura")
         # The file of the open <class>, and whether coverage.py wrote that class.
         self.file: FileBuilder | None = None
         self.from_coveragepy = False

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from covbot.formats import coveragepy_branches
 from covbot.formats.builder import FileBuilder, ReportBuilder
 from covbot.formats.content import Content
-from covbot.formats.json_stream import JsonStream, as_list, as_object, as_text
+from covbot.formats.json_stream import JsonStream, as_list, as_object
 from covbot.formats.numbers import whole
 from covbot.formats.refusal import Refusal, quoted
 from covbot.model.report import RawReport
+from covbot.text import encodable
 
 _Entry = dict[str, object]
 
@@ -22,7 +23,7 @@ def read(content: Content) -> RawReport:
             continue
         for path in stream.members():
             entry = as_object(stream.value(), f"the entry for {quoted(path)}")
-            file = report.file(as_text(path))
+            file = report.file(encodable(path))
             _add_lines(file, entry)
             _add_branches(file, entry)
             _add_functions(file, entry)
@@ -54,7 +55,7 @@ def _add_functions(file: FileBuilder, entry: _Entry) -> None:
     for name, value in as_object(entry.get("functions", {}), "a file's `functions`").items():
         function = as_object(value, "a function")
         if lines := _lines(function, "executed_lines") + _lines(function, "missing_lines"):
-            file.function(as_text(name), whole(function.get("start_line", min(lines)), "a line number"), max(lines))
+            file.function(encodable(name), whole(function.get("start_line", min(lines)), "a line number"), max(lines))
 
 
 def _lines(entry: _Entry, key: str) -> list[int]:

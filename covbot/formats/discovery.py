@@ -2,10 +2,11 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from covbot.formats.glance import languages_in
+from covbot.model.kinds import ancestors
 
 _MANIFESTS = {
     "package.json": "js",
@@ -117,15 +118,8 @@ def _packages(files: Iterable[str]) -> dict[str, set[str]]:
         for folder, kinds in packages.items()
         if _FOREIGN.isdisjoint(folder.lower().split("/"))
         and "/test/resources/" not in f"/{folder}/"
-        and environments.isdisjoint(_upwards(folder))
+        and environments.isdisjoint(ancestors(folder))
     }
-
-
-def _upwards(folder: str) -> Iterator[str]:
-    while folder:
-        yield folder
-        folder = folder.rpartition("/")[0]
-    yield ""
 
 
 def _package_reports(root: Path, folder: str, kinds: set[str]) -> list[Path]:
@@ -180,7 +174,7 @@ def _jvm_reports(module: Path) -> list[Path]:
 
 def _without_aggregated(modules: dict[str, list[Path]]) -> list[Path]:
     """An aggregate report repeats the runs of its build's other modules, so it stands in for theirs."""
-    builds = {folder: [above for above in _upwards(folder) if above in modules][-1] for folder in modules}
+    builds = {folder: [above for above in (*ancestors(folder), "") if above in modules][-1] for folder in modules}
     aggregators = {folder for folder, reports in modules.items() if any(map(_is_aggregate, reports))}
     aggregated = {builds[folder] for folder in aggregators}
     found = []

@@ -4,11 +4,12 @@ from collections import defaultdict
 
 from covbot.formats.builder import FileBuilder, ReportBuilder, counted_branches
 from covbot.formats.content import Content
-from covbot.formats.json_stream import JsonStream, as_list, as_object, as_text
+from covbot.formats.json_stream import JsonStream, as_list, as_object
 from covbot.formats.numbers import ran, whole
 from covbot.formats.refusal import Refusal, quoted
 from covbot.model.coverage import Span
 from covbot.model.report import RawReport
+from covbot.text import encodable
 
 _Entry = dict[str, object]
 
@@ -20,7 +21,7 @@ def read(content: Content) -> RawReport:
         entry = as_object(stream.value(), f"the entry for {quoted(path)}")
         # Some versions of Jest wrap each entry.
         entry = as_object(entry.get("data", entry), f"the entry for {quoted(path)}")
-        file = report.file(as_text(path))
+        file = report.file(encodable(path))
         _add_statements(file, entry)
         _add_branches(file, entry)
         _add_functions(file, entry)
@@ -64,7 +65,7 @@ def _add_functions(file: FileBuilder, entry: _Entry) -> None:
         name, body = function.get("name"), function.get("loc", {})
         # c8 gives a file that never loaded one made-up function.
         if isinstance(name, str) and name != "(empty-report)":
-            file.function(as_text(name), _point(function.get("decl", body), "start")[0], _point(body, "end")[0])
+            file.function(encodable(name), _point(function.get("decl", body), "start")[0], _point(body, "end")[0])
 
 
 def _label(kind: object, index: int) -> str:

@@ -2,25 +2,22 @@
 
 from functools import lru_cache
 
-from covbot.formats.builder import FileBuilder, ReportBuilder, counted_branches
+from covbot.formats.builder import FileBuilder, counted_branches
 from covbot.formats.content import Content
 from covbot.formats.numbers import whole
 from covbot.formats.refusal import Refusal
-from covbot.formats.xml_stream import Attributes, XmlReader
+from covbot.formats.xml_stream import Attributes, XmlReportReader
 from covbot.model.coverage import Branches
 from covbot.model.report import RawReport
 
 
 def read(content: Content) -> RawReport:
-    reader = _Reader()
-    reader.read(content.utf8())
-    return reader.report.finish()
+    return _Reader().read_report(content)
 
 
-class _Reader(XmlReader):
+class _Reader(XmlReportReader):
     def __init__(self) -> None:
-        super().__init__()
-        self.report = ReportBuilder("jacoco")
+        super().__init__("jacoco")
         self._modules = [""]
         self._package = ""
         self._class_source = ""

@@ -115,10 +115,5 @@ def as_list(value: object, what: str) -> list[object]:
     return value
 
 
-def as_text(value: str) -> str:
-    """JSON can escape half of a surrogate pair, which no output could encode."""
-    return value if value.isascii() else value.encode(errors="replace").decode()
-
-
 def _wrong_shape(value: object, what: str, shape: str) -> Refusal:
     return Refusal(f"{what} is missing" if value is None else f"{what} is {quoted(value)}, not {shape}")

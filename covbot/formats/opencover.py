@@ -1,24 +1,21 @@
 """OpenCover XML, from OpenCover, coverlet and AltCover."""
 
-from covbot.formats.builder import FileBuilder, ReportBuilder, is_source_line
+from covbot.formats.builder import FileBuilder, is_source_line
 from covbot.formats.content import Content
 from covbot.formats.numbers import ran, whole
 from covbot.formats.refusal import Refusal, quoted
-from covbot.formats.xml_stream import Attributes, XmlReader
+from covbot.formats.xml_stream import Attributes, XmlReportReader
 from covbot.model.coverage import Span
 from covbot.model.report import RawReport
 
 
 def read(content: Content) -> RawReport:
-    reader = _Reader()
-    reader.read(content.utf8())
-    return reader.report.finish()
+    return _Reader().read_report(content)
 
 
-class _Reader(XmlReader):
+class _Reader(XmlReportReader):
     def __init__(self) -> None:
-        super().__init__()
-        self.report = ReportBuilder("opencover")
+        super().__init__("opencover")
         self._module = ""
         self._files: dict[str, FileBuilder] = {}
         self._method = ""

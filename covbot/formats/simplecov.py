@@ -5,10 +5,11 @@ from collections import Counter
 
 from covbot.formats.builder import FileBuilder, ReportBuilder
 from covbot.formats.content import Content
-from covbot.formats.json_stream import JsonStream, as_list, as_object, as_text
+from covbot.formats.json_stream import JsonStream, as_list, as_object
 from covbot.formats.numbers import ran, whole
 from covbot.formats.refusal import Refusal, quoted
 from covbot.model.report import RawReport
+from covbot.text import encodable
 
 # Ruby's `[:kind, id, line, column, end line, end column]`
 _PLACE = re.compile(r'\[:"?([^,"]{1,20})"?, \d+, (\d{1,18}), (\d{1,18}), (\d{1,18}), (\d{1,18})\]')
@@ -44,7 +45,7 @@ def read(content: Content) -> RawReport:
 
 
 def _add_file(report: ReportBuilder, path: str, value: object) -> None:
-    file = report.file(as_text(path))
+    file = report.file(encodable(path))
     # Before 0.18, an entry is the bare list of lines.
     entry = {"lines": value} if isinstance(value, list) else as_object(value, f"the entry for {quoted(path)}")
     for number, count in enumerate(as_list(entry.get("lines"), f"the list of lines of {quoted(path)}"), 1):

@@ -5,7 +5,10 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from covbot.formats import limits
+from covbot.formats.builder import ReportBuilder
+from covbot.formats.content import Content
 from covbot.formats.refusal import Refusal, cut_short, over_limit, trailing_content
+from covbot.model.report import RawReport
 
 Attributes = dict[str, str]
 
@@ -106,6 +109,18 @@ class XmlReader:
             raise _long_token()
         if self._text is not None:
             self._text.append(data)
+
+
+class XmlReportReader(XmlReader):
+    """Fills `report` as it reads."""
+
+    def __init__(self, format_name: str) -> None:
+        super().__init__()
+        self.report = ReportBuilder(format_name)
+
+    def read_report(self, content: Content) -> RawReport:
+        self.read(content.utf8())
+        return self.report.finish()
 
 
 def _long_token() -> Refusal:

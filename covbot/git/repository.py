@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -94,9 +94,13 @@ class Repository:
     def default_branch(self) -> str | None:
         """Without asking the remote."""
         remote = self.usual_remote
-        places = [f"refs/remotes/{remote}", "refs/heads"] if remote else ["refs/heads"]
-        usual = (name for place in places for name in USUAL_BRANCHES if self.commit(f"{place}/{name}"))
+        usual = (name for name, _ in self.tips(remote, USUAL_BRANCHES))
         return (self.remote_head(remote) if remote else None) or next(usual, None)
+
+    def tips(self, remote: str | None, branches: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Each of these branches that the clone has, with its commit: the remote's first, and then its own."""
+        places = [f"refs/remotes/{remote}", "refs/heads"] if remote else ["refs/heads"]
+        return ((name, tip) for place in places for name in branches if (tip := self.commit(f"{place}/{name}")))
 
     @cached_property
     def untracked(self) -> list[str]:

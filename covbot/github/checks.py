@@ -5,6 +5,7 @@ from typing import Any
 
 from covbot.github.client import Api
 from covbot.model.posting import Check
+from covbot.text import encodable
 
 _ANNOTATIONS_PER_REQUEST = 50
 _LONGEST_TITLE, _LONGEST_DESCRIPTION = 255, 140
@@ -38,7 +39,7 @@ def post_further_annotations(api: Api, number: int, check: Check, summary: str) 
 def post_status(api: Api, head: str, check: Check) -> None:
     """A later status replaces an earlier one of the same context, so repeating it is safe."""
     # GitHub rejects a description with a character of four bytes.
-    description = "".join(character if character <= "\uffff" else "?" for character in _sendable(check.title))
+    description = "".join(character if character <= "\uffff" else "?" for character in encodable(check.title))
     if len(description) > _LONGEST_DESCRIPTION:
         description = description[: _LONGEST_DESCRIPTION - 1] + "…"
     body = {"context": check.name, "state": "failure" if check.conclusion == "failure" else "success"}
@@ -49,17 +50,13 @@ def post_status(api: Api, head: str, check: Check) -> None:
 def _output(check: Check, summary: str, sent: int) -> dict[str, object]:
     notes = [
         {
-            "path": _sendable(note.path),
+            "path": encodable(note.path),
             "start_line": note.start_line,
             "end_line": note.end_line,
             "annotation_level": "warning" if note.kind == "missed" else "notice",
-            "title": _sendable(note.title)[:_LONGEST_TITLE],
-            "message": _sendable(note.message),
+            "title": encodable(note.title)[:_LONGEST_TITLE],
+            "message": encodable(note.message),
         }
         for note in check.annotations[sent : sent + _ANNOTATIONS_PER_REQUEST]
     ]
-    return {"title": _sendable(check.title)[:_LONGEST_TITLE], "summary": summary, "annotations": notes}
-
-
-def _sendable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    return {"title": encodable(check.title)[:_LONGEST_TITLE], "summary": summary, "annotations": notes}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from covbot.errors import EventError
+from covbot.model.commit import commit_id
 
 
 class Site(NamedTuple):
@@ -83,13 +84,13 @@ def _event(name: str, payload: Any, env: Mapping[str, str]) -> Event:
         head, base = payload["pull_request"]["head"], payload["pull_request"]["base"]
         number = int(payload["pull_request"]["number"])
         from_fork = (head.get("repo") or {}).get("id") != (base.get("repo") or {}).get("id")
-        commits = _commit(head["sha"]), _commit(base["sha"])
+        commits = commit_id(head["sha"]), commit_id(base["sha"])
         closed = payload.get("action") == "closed"
         return Event(name, sha, *commits, str(base["ref"]), number, from_fork, head.get("ref"), closed=closed)
     if name == "merge_group":
         group = payload["merge_group"]
         base_branch = group["base_ref"].removeprefix("refs/heads/")
-        return Event(name, sha, _commit(group["head_sha"]), _commit(group["base_sha"]), base_branch)
+        return Event(name, sha, commit_id(group["head_sha"]), commit_id(group["base_sha"]), base_branch)
     ref = payload["ref"] if name == "push" and "ref" in payload else env.get("GITHUB_REF", "")
     return Event(
         name,
@@ -106,11 +107,5 @@ def _run(run: Any) -> FinishedRun:
     source = run.get("head_repository") or {}  # null once the fork is deleted
     owner = str(source.get("full_name", "")).partition("/")[0]
     return FinishedRun(
-        int(run["id"]), run["event"], _commit(run["head_sha"]), str(run["head_branch"]), source.get("id", 0), owner
+        int(run["id"]), run["event"], commit_id(run["head_sha"]), str(run["head_branch"]), source.get("id", 0), owner
     )
-
-
-def _commit(value: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", value):
-        raise ValueError
-    return value

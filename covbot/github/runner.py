@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 
 from covbot.host import Host
-from covbot.model.outcome import Annotation
+from covbot.model.outcome import Annotation, Outcome
 
 # The runner shows this many annotations of one level for a step.
 MOST_ANNOTATIONS = 10
@@ -18,6 +18,14 @@ def set_outputs(host: Host, outputs: Mapping[str, str]) -> None:
         return f"{name}<<{delimiter}\n{value}\n{delimiter}\n"
 
     _append(host, "GITHUB_OUTPUT", "".join(entry(name, value) for name, value in outputs.items()))
+
+
+def step_outputs(outcome: Outcome | None) -> dict[str, str]:
+    if outcome is None:
+        return {"verdict": "error", "patch-coverage": "", "project-coverage": ""}
+    figures = {"patch-coverage": outcome.patch.coverage, "project-coverage": outcome.project.head.coverage}
+    shown = {name: "" if value is None else outcome.rounding.digits(value) for name, value in figures.items()}
+    return {"verdict": outcome.verdict, **shown}
 
 
 def add_summary(host: Host, markdown: str) -> None:

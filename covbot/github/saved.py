@@ -9,6 +9,8 @@ from functools import cache
 from typing import Any, Literal
 
 from covbot.errors import ResultError
+from covbot.model.commit import COMMIT_ID
+from covbot.model.naming import LONGEST_NAME
 from covbot.model.outcome import Outcome
 from covbot.model.posting import Posting
 from covbot.model.tally import Tally, Totals
@@ -16,9 +18,8 @@ from covbot.model.tally import Tally, Totals
 FORMAT = 1
 LONGEST_TEXT = 10_000
 _LARGEST_NUMBER = 10**10
-_MOST_GATES, _MOST_ANNOTATIONS, _LONGEST_NAME = 100, 1000, 60
+_MOST_GATES, _MOST_ANNOTATIONS = 100, 1000
 _GATE = re.compile(r"(?:patch|project|changes)(?:/.{1,120})?|unmeasured")
-_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def open_result(data: bytes) -> Posting:
@@ -33,7 +34,7 @@ def open_result(data: bytes) -> Posting:
     _require(type(version) is int and version == FORMAT, "format")
     posting: Posting = _typed(document, Posting, "result")
     _require((posting.outcome is None) != (posting.failure is None), "outcome")
-    _require(posting.name is None or (posting.name.isprintable() and 0 < len(posting.name) <= _LONGEST_NAME), "name")
+    _require(posting.name is None or (posting.name.isprintable() and 0 < len(posting.name) <= LONGEST_NAME), "name")
     _require(_GATE.fullmatch(posting.gate) and posting.gate.isprintable(), "gate")
     if posting.outcome:
         _check(posting.outcome, posting)
@@ -43,7 +44,8 @@ def open_result(data: bytes) -> Posting:
 def _check(outcome: Outcome, posting: Posting) -> None:
     commits = outcome.commits.base, outcome.commits.baseline, *(change.commit for change in outcome.indirect)
     _require(
-        outcome.commits.head == posting.head and all(_COMMIT.fullmatch(c) for c in commits if c is not None), "commits"
+        outcome.commits.head == posting.head and all(COMMIT_ID.fullmatch(c) for c in commits if c is not None),
+        "commits",
     )
     _require((outcome.context.pr, outcome.context.name) == (posting.pr, posting.name), "context")
     _require(outcome.rounding.precision <= 10, "rounding")

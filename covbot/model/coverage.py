@@ -1,6 +1,6 @@
 """What is known about the lines of one file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ class FileCoverage:
 
     @property
     def tally(self) -> Tally:
-        return Tally(self.lines.count(HIT), self.lines.count(MISS), self.lines.count(PARTIAL))
+        return tally_of(self.lines)
 
     @property
     def last_line(self) -> int:
@@ -88,3 +88,8 @@ def pack(states: Mapping[int, int]) -> bytes:
     for number, state in states.items():
         lines[number] = state
     return bytes(lines).rstrip(b"\0")
+
+
+def tally_of(states: Iterable[int]) -> Tally:
+    found = bytes(states)
+    return Tally(found.count(HIT), found.count(MISS), found.count(PARTIAL))

@@ -1,6 +1,7 @@
 """What a file is, told from its path alone."""
 
 import re
+from collections.abc import Iterator
 
 _EXTENSIONS = {
     "python": "py pyw",
@@ -66,3 +67,10 @@ def is_support(path: str) -> bool:
 
 def folder(path: str) -> str:
     return path.rpartition("/")[0]
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """`a/b/c`, `a/b`, `a`"""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]

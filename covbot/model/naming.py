@@ -2,6 +2,8 @@
 
 import re
 
+LONGEST_NAME = 60
+
 
 def slug(name: str) -> str:
     """Safe in a ref, a file name and an HTML comment, and different for different names."""

@@ -51,9 +51,13 @@ class Posting(NamedTuple):
         ]
 
 
-def commenting(outcome: Outcome, settings: Settings) -> Commenting:
-    if settings.comment != "changes":
-        return "start" if settings.comment == "always" else "none"
+def commenting(outcome: Outcome | None, settings: Settings) -> Commenting:
+    if settings.comment == "never":
+        return "none"
+    if outcome is None:
+        return "update"
+    if settings.comment == "always":
+        return "start"
     head, base = outcome.project.head.coverage, outcome.project.base.coverage if outcome.project.base else None
     uncovered = bool(outcome.patch.missing or outcome.unmeasured)
     moved = head is not None and base is not None and head != base

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from covbot.errors import EventError, GitError
 from covbot.git.repository import USUAL_BRANCHES
-from covbot.pipeline.session import Session, need_commits
+from covbot.model.commit import COMMIT_ID
+from covbot.pipeline.session import Session, need_commits, out_of_reach
 
-_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _ANCESTOR = re.compile(r"HEAD(?:~\d*|\^1?)+")
 
 
@@ -100,7 +100,7 @@ def _fork_from_base_branch(session: Session, payload_base: str, branch: str) -> 
         tip = session.online.tip(branch) if session.online else tip
     except GitError as error:
         if not tip:
-            raise _out_of_reach(f"The branch {branch}", error) from None
+            raise out_of_reach(f"The branch {branch}", error) from None
     if tip:
         _fetch(session, tip)
         found = _fork_point(session, tip, branch)
@@ -114,11 +114,6 @@ def _fetch(session: Session, *commits: str) -> None:
     need_commits(session.repository, session.online, *commits)
 
 
-def _out_of_reach(what: str, error: GitError) -> GitError:
-    advice = "Give the job contents: read, or check out with fetch-depth: 0."
-    return GitError(f"{what} is not in this checkout, and {error}. {advice}", "missing-commit")
-
-
 def _in_history(session: Session, find: Callable[[], str | None]) -> str | None:
     """Deepens a shallow checkout as far as it takes."""
     found = find()
@@ -127,7 +122,7 @@ def _in_history(session: Session, find: Callable[[], str | None]) -> str | None:
     try:
         return session.online.deepen_until(find)
     except GitError as error:
-        raise _out_of_reach("The history down to the base", error) from None
+        raise out_of_reach("The history down to the base", error) from None
 
 
 def _merge_base(session: Session, tip: str) -> str | None:
@@ -146,7 +141,7 @@ def _fork_point(session: Session, tip: str, name: str) -> str:
 
 def _label(base: str) -> str:
     name = re.sub(r"^(?:refs/(?:heads|remotes|tags)/)?(?:origin/|upstream/)?", "", base)
-    return name[:7] if _COMMIT.fullmatch(name) else name
+    return name[:7] if COMMIT_ID.fullmatch(name) else name
 
 
 def _tracked(session: Session, branch: str) -> str | None:
@@ -161,7 +156,7 @@ def _named(session: Session, base: str) -> str:
     if not found and (remote := session.online):
         try:
             branch = re.sub(rf"^(?:refs/(?:heads|remotes|tags)/)?(?:{re.escape(remote.name)}/)?", "", base)
-            if tip := base if _COMMIT.fullmatch(base) else remote.tip(branch):
+            if tip := base if COMMIT_ID.fullmatch(base) else remote.tip(branch):
                 remote.fetch(tip)
                 found = tip
         except GitError as error:
@@ -186,8 +181,6 @@ def _default_branch(session: Session) -> tuple[str, str]:
                 session.online.fetch(tip)
                 return branch, tip
     names = [branch] if branch else USUAL_BRANCHES
-    for place in [f"refs/remotes/{remote.name}", "refs/heads"] if remote else ["refs/heads"]:
-        for name in names:
-            if tip := repository.commit(f"{place}/{name}"):
-                return name, tip
+    if found := next(repository.tips(remote.name if remote else None, names), None):
+        return found
     raise GitError(f"There is no branch {', '.join(names)} to compare with. Name the base with --base.", "unknown-base")

@@ -61,8 +61,12 @@ def need_commits(repository: Repository, remote: Remote | None, *commits: str) -
     except GitError as error:
         cause = str(error)
     if missing := next((commit for commit in commits if not repository.commit(commit)), None):
-        advice = "Give the job contents: read, or check out with fetch-depth: 0."
-        raise GitError(f"Commit {missing[:7]} is not in this checkout, and {cause}. {advice}", "missing-commit")
+        raise out_of_reach(f"Commit {missing[:7]}", cause)
+
+
+def out_of_reach(what: str, cause: GitError | str) -> GitError:
+    advice = "Give the job contents: read, or check out with fetch-depth: 0."
+    return GitError(f"{what} is not in this checkout, and {cause}. {advice}", "missing-commit")
 
 
 def _remote(repository: Repository, name: str | None, host: Host, patient: bool) -> Remote | None:

@@ -99,14 +99,6 @@ def write_files(session: Session, analysis: Analysis) -> dict[str, str]:
     return {"html-file": str(file), "html-artifact": artifact_name("report", settings.name)}
 
 
-def step_outputs(outcome: Outcome | None) -> dict[str, str]:
-    if outcome is None:
-        return {"verdict": "error", "patch-coverage": "", "project-coverage": ""}
-    figures = {"patch-coverage": outcome.patch.coverage, "project-coverage": outcome.project.head.coverage}
-    shown = {name: "" if value is None else outcome.rounding.digits(value) for name, value in figures.items()}
-    return {"verdict": outcome.verdict, **shown}
-
-
 def _trend(session: Session) -> Sequence[TrendPoint]:
     from covbot.baseline.store import Store, trend
 

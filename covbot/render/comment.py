@@ -11,13 +11,14 @@ from markupsafe import Markup
 from covbot.errors import TemplateError
 from covbot.model.naming import check_name
 from covbot.model.notice import counted
-from covbot.model.outcome import Flag, Outcome, Range
+from covbot.model.outcome import Flag, Outcome
 from covbot.model.posting import Failure
 from covbot.model.tally import Tally
 from covbot.render import figures, markdown, wording
 from covbot.render.coverage_diff import coverage_diff
 from covbot.render.document import failure_document, outcome_document
 from covbot.render.engine import built_in_templates, environment
+from covbot.render.stretches import runs
 
 _BUILT_IN = "comment.md.j2"
 _OWN = "<own>"
@@ -113,10 +114,7 @@ def _variables(outcome: Outcome, links: Links) -> dict[str, Any]:
 
 
 def _ranges(lines: Iterable[int]) -> list[dict[str, int]]:
-    found: list[Range] = []
-    for line in lines:
-        found.append(Range(found.pop().start if found and found[-1].end + 1 >= line else line, line))
-    return [{"start": where.start, "end": where.end} for where in found]
+    return [where._asdict() for where in runs(lines)]
 
 
 def _listing(excerpt: Mapping[str, Any]) -> str:

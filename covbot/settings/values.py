@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
+from covbot.model.naming import LONGEST_NAME
 from covbot.model.settings import Rewrite, Selector
 
 Parser = Callable[[object], object]
 
 _PERCENT = re.compile(r"([0-9]{1,3}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})\s*%?")
-_LONGEST_NAME = 60
 
 
 def text(value: object) -> str:
@@ -19,8 +19,8 @@ def text(value: object) -> str:
 
 
 def name(value: object) -> str:
-    if not isinstance(value, str) or not value.isprintable() or not 0 < len(value.strip()) <= _LONGEST_NAME:
-        raise ValueError(f"a name of 1 to {_LONGEST_NAME} printable characters")
+    if not isinstance(value, str) or not value.isprintable() or not 0 < len(value.strip()) <= LONGEST_NAME:
+        raise ValueError(f"a name of 1 to {LONGEST_NAME} printable characters")
     return value.strip()
 
 

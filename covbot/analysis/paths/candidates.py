@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from covbot.analysis.paths.evidence import Evidence
-from covbot.analysis.paths.index import FileIndex, ancestors, join, tails, under
+from covbot.analysis.paths.index import FileIndex, join, tails, under
 from covbot.analysis.paths.strangers import DEPENDENCY, INSTALLED, objection, on_disk, why_unlisted
-from covbot.model.kinds import folder, language
+from covbot.model.kinds import ancestors, folder, language
 
 # With more namesakes than this, only those that some evidence points to are looked at.
 CROWD = 16

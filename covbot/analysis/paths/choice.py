@@ -8,9 +8,8 @@ from itertools import takewhile
 
 from covbot.analysis.paths.candidates import Candidate, Shift, is_jvm
 from covbot.analysis.paths.evidence import IMPOSSIBLE, Evidence
-from covbot.analysis.paths.index import ancestors
 from covbot.analysis.paths.names import Origin, names_in
-from covbot.model.kinds import folder, is_support, is_test
+from covbot.model.kinds import ancestors, folder, is_support, is_test
 from covbot.model.report import RawFile
 
 _BUILD_OUTPUT = re.compile(r"(?:^|/)(?:dist|build|out|lib|target|obj|gen|generated)$")

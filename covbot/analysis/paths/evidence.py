@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from covbot.analysis.paths.index import FileIndex, ancestors, tails
+from covbot.analysis.paths.index import FileIndex, tails
 from covbot.analysis.source.edits import outline
 from covbot.analysis.source.outline import BLANK
 from covbot.model.coverage import FileCoverage
-from covbot.model.kinds import folder, language
+from covbot.model.kinds import ancestors, folder, language
 
 IMPOSSIBLE, POSSIBLE, LIKELY, EXACT = range(4)
 

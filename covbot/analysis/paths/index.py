@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from covbot.model.kinds import ancestors
+
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
 
 
@@ -24,13 +26,6 @@ def tails(path: str) -> Iterator[str]:
     while path:
         yield path
         path = path.partition("/")[2]
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """`a/b/c`, `a/b`, `a`"""
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
 
 
 def under(path: str, folder: str) -> str | None:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from covbot.analysis.paths.candidates import CROWD, Candidate, Shift
 from covbot.analysis.paths.choice import Entry, narrow
 from covbot.analysis.paths.evidence import IMPOSSIBLE, Evidence
-from covbot.analysis.paths.index import FileIndex, ancestors, join, normalise, under
+from covbot.analysis.paths.index import FileIndex, join, normalise, under
 from covbot.analysis.paths.names import Origin
 from covbot.analysis.paths.search import common_start, find_candidates
-from covbot.model.kinds import folder
+from covbot.model.kinds import ancestors, folder
 from covbot.model.notice import Notice, counted, some
 from covbot.model.report import Placement, RawFile, RawReport
 from covbot.model.settings import Rewrite

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from covbot.analysis.paths.evidence import Evidence
-from covbot.analysis.paths.index import ancestors, join, tails
-from covbot.model.kinds import extension, folder
+from covbot.analysis.paths.index import join, tails
+from covbot.model.kinds import ancestors, extension, folder
 
 INSTALLED = re.compile(r"(.*(?:^|/)(?:site|dist)-packages)/(.+)")
 DEPENDENCY = "it belongs to a dependency"
