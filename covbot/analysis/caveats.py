@@ -25,7 +25,7 @@ def idle_gates(settings: Settings, measured: Measured, files: Collection[str]) -
 def comparison_notices(
     rows: Sequence[Row], measured: Measured, baseline: Baseline | None, has_patch: bool
 ) -> Iterator[Notice]:
-    if names := [rule.name for rule in measured.lacking if rule.reports]:
+    if names := measured.awaited:
         message = (
             f"There is no report for {some(names)}, and no stored data to carry forward, so project coverage leaves "
             "that out. Run every suite once on a push."

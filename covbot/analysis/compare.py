@@ -33,10 +33,12 @@ class Row(NamedTuple):
 
 
 class Comparer:
-    def __init__(self, diff: Diff, since: Diff, patches: Sequence[FilePatch], files: Collection[str]) -> None:
+    def __init__(
+        self, diff: Diff, since: Diff, patches: Sequence[FilePatch], files: Collection[str], *, others_may_be_why: bool
+    ) -> None:
         """`since` is what others changed between the baseline and the base."""
         self._since, self._files = since, files
-        self._others_may_be_why = bool(since) and others_may_be_why(diff, since)
+        self._others_may_be_why = others_may_be_why
         self._ours, self._theirs = by_old_path(diff), by_old_path(since)
         self._patches = {patch.path: patch for patch in patches}
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from covbot.analysis import freshness
-from covbot.analysis.annotations import annotate, excerpts, find_gaps
+from covbot.analysis.annotations import Gap, annotate, excerpts, find_gaps
 from covbot.analysis.caveats import comparison_notices, idle_gates
 from covbot.analysis.compare import Comparer, Row, others_may_be_why
 from covbot.analysis.excuses import Edits, Excuses
@@ -62,20 +62,23 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
     whole, flags = as_counted(measured, baseline, settings)
     fresh = whole.fresh or {}
     since = baseline.since if baseline else ()
-    patches = find_patch(case.diff, case.edits, case.excuses, tree, _known(case, fresh, whole.base, since), settings)
+    in_doubt = others_may_be_why(case.diff, since)
+    # Moved code that has lost its tests is charged, unless it may have lost them to someone else.
+    before = {} if in_doubt else follow(whole.base or {}, since)
+    patches = find_patch(case.diff, case.edits, case.excuses, tree, _known(case, fresh, before), settings)
 
     stale = list(freshness.proofs_of_staleness(measured.reports, patches, tree))
     if stale and settings.stale == "fail":
         raise ReportError(f"{stale[0].message} (--stale warn gives a verdict all the same.)", "stale-report")
 
-    scopes = Scopes(whole, flags, patches, Comparer(case.diff, since, patches, tree.files))
+    scopes = Scopes(whole, flags, patches, Comparer(case.diff, since, patches, tree.files, others_may_be_why=in_doubt))
     everything = scopes.of()
     names_unmeasured = not settings.literal or settings.unmeasured == "fail"
     unmeasured = tuple(patch.path for patch in patches if patch.state == "unmeasured" and names_unmeasured)
     label = (case.commits.baseline or case.commits.base or "")[:7] or "the base"
-    has_patch, lacking = case.context.has_patch, [rule.name for rule in measured.lacking if rule.reports]
+    has_patch = case.context.has_patch
     now = Circumstances(
-        has_patch, bool(measured.reports), lacking, case.branch, everything.patch.lines, unmeasured, label
+        has_patch, bool(measured.reports), measured.awaited, case.branch, everything.patch.lines, unmeasured, label
     )
     gaps = {patch.path: find_gaps(patch) for patch in patches}
     all_gaps = [gap for found in gaps.values() for gap in found]
@@ -88,10 +91,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         reports=tuple(ReportUsed(report.path, report.format, report.flag) for report in measured.reports),
         patch=everything.patch,
         project=Project(everything.head, everything.base, _changes(everything.rows) if everything.base else ()),
-        files=tuple(
-            _changed_file(patch)._replace(missed_ranges=tuple(gap.range for gap in gaps[patch.path]))
-            for patch in patches
-        ),
+        files=tuple(_changed_file(patch, gaps[patch.path]) for patch in patches),
         unmeasured=unmeasured,
         indirect=tuple(sorted(indirect, key=lambda change: (-len(change.lost_lines), change.path))),
         flags=tuple(_flags(flags, scopes, case)),
@@ -121,20 +121,19 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
     return outcome, Detail(listings(patches, indirect, fresh, tree), project_files)
 
 
-def _known(case: Case, fresh: Coverage, base: Coverage | None, since: Diff) -> Known:
+def _known(case: Case, fresh: Coverage, before: Coverage) -> Known:
     def expected(path: str) -> bool:
         lacking = (rule.paths(path) if rule.paths else rule.reports for rule in case.measured.lacking)
         return language(path) in case.languages or any(lacking)
 
     carried = merge_coverage(suite.coverage for suite in case.measured.carried.values())
-    # Moved code that has lost its tests is charged, unless it may have lost them to someone else.
-    before = {} if since and others_may_be_why(case.diff, since) else follow(base or {}, since)
     return Known(fresh, carried, before, expected)
 
 
-def _changed_file(patch: FilePatch) -> ChangedFile:
+def _changed_file(patch: FilePatch, gaps: Sequence[Gap]) -> ChangedFile:
     lines = patch.lines(MISS), patch.lines(PARTIAL), patch.moved, patch.reformatted
-    return ChangedFile(patch.path, patch.diff.renamed_from, patch.state, patch.reason, patch.tally, *lines)
+    ranges = tuple(gap.range for gap in gaps)
+    return ChangedFile(patch.path, patch.diff.renamed_from, patch.state, patch.reason, patch.tally, *lines, ranges)
 
 
 def _changes(rows: Sequence[Row]) -> tuple[FileTotals, ...]:

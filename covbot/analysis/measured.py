@@ -24,6 +24,11 @@ class Measured(NamedTuple):
     lacking: Sequence[FlagRule]  # the suites that were to be carried, and that the baseline does not have
 
     @property
+    def awaited(self) -> list[str]:
+        """The names of the lacking suites whose reports this run was told to read."""
+        return [rule.name for rule in self.lacking if rule.reports]
+
+    @property
     def report_count(self) -> int:
         return len(self.reports) + sum(suite.reports for suite in self.carried.values())
 

@@ -44,11 +44,11 @@ class Scopes:
         layer, rows = self._known[names]
         rows = [row for row in rows if paths(row.path)] if paths else rows
         patches = [patch for patch in self._patches if patch.counted and (not paths or paths(patch.path))]
-        tallies = [(patch, patch.tally if names is None else _as_seen_by(layer, patch)) for patch in patches]
+        tallies = [patch.tally if names is None else _as_seen_by(layer, patch) for patch in patches]
         head = total(row.head for row in rows if row.head is not None)
         return Scope(
             ran=layer.fresh is not None,
-            patch=sum((tally for _, tally in tallies), Tally()),
+            patch=sum(tallies, Tally()),
             outside_patch=head - total(_listed(patch, layer.head) for patch in patches),
             head=head,
             base=None if layer.base is None else total(row.base for row in rows if row.base is not None),

@@ -29,7 +29,7 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
         reports = _placed(host, repository, options)
     merged = merge_coverage(report.coverage for report in reports)
     warnings = [*notices, *dict.fromkeys(notice for report in reports for notice in report.notices)]
-    warnings += path_notices([(report.path, report.placements) for report in reports])
+    warnings += path_notices(reports)
     if options.get("format") == "json":
         from covbot.render.document import inspection_document, to_json
 

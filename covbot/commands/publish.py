@@ -59,7 +59,7 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     else:
         views.print_outcome(session, analysis, comment)
     if site and analysis.change.has_patch:
-        post(host, site, settings, posting, comment, render_markdown(posted, links, CHECK))
+        post(host, site, session.event, settings, posting, comment, render_markdown(posted, links, CHECK))
     if site and session.event.name == "push":
         _store(session, analysis)
     return posted.exit_code
@@ -90,7 +90,7 @@ def _publish_failure(
             how = commenting(None, settings)
             gate = next((rule.name for rule in settings.gates), "patch")
             posting = Posting(head, event.pr or settings.pr, settings.name, how, failure=failure, gate=gate)
-            post(host, site, settings, posting, text, text)
+            post(host, site, event, settings, posting, text, text)
 
 
 def _nothing_pushed(host: Host, settings: Settings) -> int:

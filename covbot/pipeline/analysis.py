@@ -57,7 +57,7 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     reports = [placer.usable_report(report, raw) for report, raw in zip(found, raws, strict=True)]
     _require_lines(reports, settings)
     notices += [*dict.fromkeys(notice for report in reports for notice in report.notices)]
-    notices += path_notices([(report.path, report.placements) for report in reports])
+    notices += path_notices(reports)
 
     step("Finding the baseline")
     if base_found:
@@ -141,7 +141,7 @@ def _given_baseline(
     before = files.difference(file.path for file in diff).union(file.old_path for file in diff if file.old_path)
     placer = Placer(session.repository.root, before, sources.old_lines, session.settings)
     reports: list[Report] = [placer.usable_report(*pair) for pair in zip(found, raw, strict=True)]
-    lost = path_notices([(report.path, report.placements) for report in reports])
+    lost = path_notices(reports)
     notices += [notice._replace(message=f"In the base's report: {notice.message}") for notice in lost if notice.path]
     return Baseline(Snapshot("", 0, merge_coverage(report.coverage for report in reports), len(reports)))
 

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from covbot.github import runner, saved
-from covbot.github.event import Site, read_event
+from covbot.github.event import Event, Site
 from covbot.host import Host
 from covbot.model.naming import artifact_name
 from covbot.model.posting import Posting
@@ -14,10 +14,11 @@ from covbot.model.tally import Rounding
 from covbot.render.document import plain
 
 
-def post(host: Host, site: Site, settings: Settings, posting: Posting, comment: str, summary: str) -> None:
+def post(
+    host: Host, site: Site, event: Event, settings: Settings, posting: Posting, comment: str, summary: str
+) -> None:
     from covbot.pipeline.delivery import deliver
 
-    event = read_event(host.env)
     from_fork = event.from_fork and event.name != "pull_request_target"
     as_checks = settings.gates_as == "checks"
     delivery = deliver(host, site, posting, comment, summary, as_checks=as_checks, from_fork=from_fork)

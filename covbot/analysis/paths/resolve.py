@@ -11,7 +11,7 @@ from covbot.analysis.paths.names import Origin
 from covbot.analysis.paths.search import common_start, find_candidates
 from covbot.model.kinds import ancestors, folder
 from covbot.model.notice import Notice, counted, some
-from covbot.model.report import Placement, RawFile, RawReport
+from covbot.model.report import Placement, RawFile, RawReport, Report
 from covbot.model.settings import Rewrite
 
 
@@ -40,19 +40,19 @@ def place(
     return [_placement(entry) for entry in entries]
 
 
-def path_notices(placed: Sequence[tuple[str, Sequence[Placement]]]) -> list[Notice]:
-    """From each report's name and placements."""
-    notices, lost = [], {}
-    for name, placements in placed:
-        for placement in placements:
+def path_notices(reports: Sequence[Report]) -> list[Notice]:
+    notices = []
+    lost: dict[str, None] = {}
+    for report in reports:
+        for placement in report.placements:
             if placement.candidates:
                 message = (
-                    f"{placement.written} in {name} could be {some(placement.candidates)}, so it is left out. "
+                    f"{placement.written} in {report.path} could be {some(placement.candidates)}, so it is left out. "
                     "Write the report with paths from the repository's root, or use --path-map."
                 )
                 notices.append(Notice("ambiguous-path", message, placement.written))
             elif placement.path is None:
-                lost[placement.written] = name
+                lost[placement.written] = None
     if lost:
         message = (
             f"Left out {counted(len(lost), 'report path')} with no file in the repository: {some(list(lost))}. "
