@@ -6,11 +6,11 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from covbot import cli
-from covbot.commands.table import COMMANDS
+from covbot.cli.commands import COMMANDS
+from covbot.cli.main import run
 from covbot.errors import SettingsError
-from covbot.github import runner
 from covbot.host import Host
+from covbot.platforms.github import runner
 from covbot.settings.options import OPTIONS, Option
 
 ACTION_COMMANDS = ("publish", "check", "relay")
@@ -28,7 +28,7 @@ def main() -> None:
     # The environment has no bytecode yet. Another core compiles PyGithub, which is imported only after the analysis.
     with subprocess.Popen([sys.executable, "-I", "-c", "import github"], stderr=subprocess.DEVNULL) as compiler:
         try:
-            cli.run()
+            run()
         finally:
             compiler.kill()
 

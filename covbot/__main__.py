@@ -1,3 +1,3 @@
-from covbot.cli import run
+from covbot.cli.main import run
 
 run()

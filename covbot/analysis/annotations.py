@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from covbot.analysis.patch import FilePatch
-from covbot.analysis.source.outline import CODE
-from covbot.analysis.tree import Tree
+from covbot.analysis.patch.files import FilePatch
+from covbot.analysis.workspace import Tree
+from covbot.languages.outline import CODE
 from covbot.model.coverage import MISS, PARTIAL, Branches, Coverage, FileCoverage
 from covbot.model.outcome import Annotation, Excerpt, ExcerptLine, Range
 from covbot.model.settings import Settings

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from covbot.analysis.scopes import Scope
+from covbot.analysis.project.scopes import Scope
 from covbot.errors import SettingsError
 from covbot.model.notice import counted
 from covbot.model.outcome import Gate, Status

@@ -3,23 +3,23 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from covbot.analysis import freshness
 from covbot.analysis.annotations import Gap, annotate, excerpts, find_gaps
-from covbot.analysis.caveats import comparison_notices, idle_gates
-from covbot.analysis.compare import Comparer, Row, others_may_be_why
-from covbot.analysis.excuses import Edits, Excuses
 from covbot.analysis.gates import Circumstances, decide, gate_rules
-from covbot.analysis.lineage import follow
 from covbot.analysis.listings import listings
-from covbot.analysis.measured import Measured, as_counted
-from covbot.analysis.patch import FilePatch, Known, find_patch
-from covbot.analysis.remarks import remarks
-from covbot.analysis.scopes import Layer, Scopes
-from covbot.analysis.tree import Tree
+from covbot.analysis.patch import staleness
+from covbot.analysis.patch.files import FilePatch, Known, find_patch
+from covbot.analysis.patch.mechanical import Edits, Excuses
+from covbot.analysis.patch.warnings import remarks
+from covbot.analysis.project.carry_forward import follow
+from covbot.analysis.project.compare import Comparer, Row, others_may_be_why
+from covbot.analysis.project.measured import Measured, as_counted
+from covbot.analysis.project.scopes import Layer, Scopes
+from covbot.analysis.project.warnings import comparison_notices, idle_gates
+from covbot.analysis.workspace import Tree
 from covbot.errors import ReportError
+from covbot.languages.registry import language_name
 from covbot.model.coverage import MISS, PARTIAL, Coverage
 from covbot.model.diff import Diff
-from covbot.model.kinds import language
 from covbot.model.listing import Detail
 from covbot.model.merge import merge_coverage
 from covbot.model.notice import Notice
@@ -67,7 +67,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
     before = {} if in_doubt else follow(whole.base or {}, since)
     patches = find_patch(case.diff, case.edits, case.excuses, tree, _known(case, fresh, before), settings)
 
-    stale = list(freshness.proofs_of_staleness(measured.reports, patches, tree))
+    stale = list(staleness.proofs_of_staleness(measured.reports, patches, tree))
     if stale and settings.stale == "fail":
         raise ReportError(f"{stale[0].message} (--stale warn gives a verdict all the same.)", "stale-report")
 
@@ -108,7 +108,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
             *case.notices,
             *comparison_notices(everything.rows, measured, baseline, has_patch),
             *idle_gates(settings, measured, tree.files),
-            *freshness.doubts(measured.reports, patches, fresh, tree),
+            *staleness.doubts(measured.reports, patches, fresh, tree),
             *(() if settings.literal else remarks(patches, case.edits)),
         ),
         rounding=settings.rounding,
@@ -124,7 +124,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
 def _known(case: Case, fresh: Coverage, before: Coverage) -> Known:
     def expected(path: str) -> bool:
         lacking = (rule.paths(path) if rule.paths else rule.reports for rule in case.measured.lacking)
-        return language(path) in case.languages or any(lacking)
+        return language_name(path) in case.languages or any(lacking)
 
     carried = merge_coverage(suite.coverage for suite in case.measured.carried.values())
     return Known(fresh, carried, before, expected)

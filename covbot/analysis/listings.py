@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from covbot.analysis.annotations import never_taken
-from covbot.analysis.patch import FilePatch
-from covbot.analysis.source.outline import CODE
-from covbot.analysis.tree import Tree
+from covbot.analysis.patch.files import FilePatch
+from covbot.analysis.workspace import Tree
+from covbot.languages.outline import CODE
 from covbot.model.coverage import HIT, MISS, PARTIAL, Coverage
 from covbot.model.listing import Listing
 from covbot.model.outcome import IndirectChange, Mark

@@ -10,8 +10,8 @@ from pathlib import Path
 from covbot.git.process import Git
 from covbot.git.repository import Repository
 from covbot.git.unified import parse_diff
+from covbot.languages.registry import language_name
 from covbot.model.diff import FileDiff
-from covbot.model.kinds import language
 
 # Plumbing commands ignore most of `diff.*`. The algorithm is GitHub's, so that the same lines show as added.
 _OPTIONS = (
@@ -37,7 +37,7 @@ def to_work_tree(repository: Repository, old: str) -> list[FileDiff]:
 
 def _worth_reading(file: Path, path: str) -> bool:
     try:
-        return bool(language(path)) or (file.stat().st_size <= _LARGEST_UNTRACKED and os.access(file, os.R_OK))
+        return bool(language_name(path)) or (file.stat().st_size <= _LARGEST_UNTRACKED and os.access(file, os.R_OK))
     except OSError:
         return False
 
@@ -70,7 +70,7 @@ def _including(repository: Repository, untracked: Sequence[str], id_length: int)
 def _diff(git: Git, command: tuple[str, ...]) -> list[FileDiff]:
     files = parse_diff(git.run(*command), "git diff")
     # An attribute such as `-diff`, or a NUL byte, makes git withhold a source file's lines.
-    withheld = [file for file in files if file.binary and language(file.path or file.old_path or "")]
+    withheld = [file for file in files if file.binary and language_name(file.path or file.old_path or "")]
     hidden = set(withheld)
     files = [file for file in files if not (file.binary and file in hidden)]
     for start in range(0, len(withheld), _PATHS_PER_COMMAND):

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from covbot.errors import DiffError
 from covbot.git.unified import parse_diff
 from covbot.host import Host
+from covbot.languages.registry import language_name
 from covbot.model.diff import Diff, FileDiff
-from covbot.model.kinds import language
 from covbot.pipeline.sources import Sources
 from covbot.text import evident_encoding
 
@@ -72,9 +72,9 @@ def _mismatch(file: FileDiff, files: Collection[str], sources: Sources) -> str |
     if not file.path:
         return None
     # A name that was mangled on its way here may have lost the extension that marks it as source.
-    if file.path not in files and (file.hunks or language(file.path)):
+    if file.path not in files and (file.hunks or language_name(file.path)):
         return "is not in the repository"
-    if not language(file.path):
+    if not language_name(file.path):
         return None
     if file.binary:
         return "has its lines withheld, as a binary file or a copy"

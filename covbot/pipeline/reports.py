@@ -6,20 +6,20 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from covbot.analysis.paths.evidence import Disk, Evidence
-from covbot.analysis.paths.index import FileIndex, normalise
-from covbot.analysis.paths.names import Origin
-from covbot.analysis.paths.resolve import place
 from covbot.errors import ReportError
-from covbot.formats.coveragepy_settings import CoveragePy
-from covbot.formats.registry import read_report
 from covbot.model.coverage import FileCoverage
 from covbot.model.merge import merge_files
 from covbot.model.notice import Notice, some
 from covbot.model.report import RawFile, RawReport, Report
 from covbot.model.settings import Settings
 from covbot.pipeline.background import in_background
-from covbot.pipeline.gathering import Found
+from covbot.pipeline.inputs import Found
+from covbot.reports.coveragepy.settings import CoveragePy
+from covbot.reports.paths.evidence import Disk, Evidence
+from covbot.reports.paths.hints import Origin
+from covbot.reports.paths.index import FileIndex, normalise
+from covbot.reports.paths.resolve import place
+from covbot.reports.registry import read_report
 
 _WORTH_A_SECOND_CORE = 2 << 20  # bytes
 
@@ -82,7 +82,7 @@ class Placer:
         if file.trace:
             coverage = self._coveragepy.reanalyse(path, file.trace, "\n".join(self._lines(path)) + "\n")
         elif file.coverage.blocks:
-            from covbot.analysis.source.go import code_only, refine
+            from covbot.reports.formats.go_blocks import code_only, refine
 
             coverage = refine(file.coverage, code_only(self._lines(path)))
         return coverage.with_partials_as_hits() if coverage and format in self._settings.partials_hit_in else coverage

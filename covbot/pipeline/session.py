@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from covbot.errors import GitError, SettingsError
 from covbot.git.remote import Remote
 from covbot.git.repository import Repository
-from covbot.github.event import Event, read_event
 from covbot.host import Host
 from covbot.model.settings import Settings
+from covbot.platforms.github.event import Event, read_event
 from covbot.settings.load import Loaded, Reader, load, read_file
 
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from covbot.analysis.excuses import Edits
-from covbot.analysis.source.edits import Edit, find_edit
+from covbot.analysis.edits.edit import Edit, find_edit
+from covbot.analysis.patch.mechanical import Edits
+from covbot.languages.registry import is_test, language_name
 from covbot.model.diff import Diff, FileDiff, by_old_path
-from covbot.model.kinds import is_test, language
 from covbot.model.settings import Settings
 from covbot.pipeline.background import in_background
 from covbot.text import decode_source, split_lines, without_mark
@@ -58,7 +58,7 @@ def read_edits(diff: Diff, sources: Sources, languages: Collection[str], setting
 
 def _matters(file: FileDiff, languages: Collection[str], settings: Settings) -> bool:
     path = file.path or file.old_path or ""
-    if not file.hunks or language(path) not in languages:
+    if not file.hunks or language_name(path) not in languages:
         return False
     left_out = (is_test(path) and not settings.count_tests) or (settings.ignore and settings.ignore(path))
     return not left_out or any(hunk.removed for hunk in file.hunks)

@@ -10,7 +10,7 @@ from covbot.model.notice import Notice
 from covbot.settings import codecov
 from covbot.settings.load import OWN_PLACES
 from covbot.settings.options import OPTIONS
-from covbot.settings.own import own_table
+from covbot.settings.toml import own_table
 
 _DECISIVE = "|".join(option.name for option in OPTIONS if option.group in ("gates", "counting"))
 _DECISIVE_INPUT = re.compile(rf"^\s*(?:{_DECISIVE})\s*:|--(?:{_DECISIVE})\b")

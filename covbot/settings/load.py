@@ -10,7 +10,7 @@ from covbot.model.notice import Notice
 from covbot.model.settings import Settings
 from covbot.settings import codecov
 from covbot.settings.layering import apply
-from covbot.settings.own import Values, checked_settings, own_table
+from covbot.settings.toml import Values, checked_settings, own_table
 from covbot.text import decode
 
 OWN_PLACES = "covbot.toml", "pyproject.toml"

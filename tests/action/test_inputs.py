@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from action.launch import command_line
-from covbot.commands.arguments import parse
+from covbot.cli.arguments import parse
 from covbot.errors import SettingsError
 from covbot.settings.options import OPTIONS
 from tests.action.supplies import ROOT

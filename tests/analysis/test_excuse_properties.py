@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
-from covbot.analysis.source.alignment import align
-from covbot.analysis.source.edits import find_edit, plain_edit, quick_edit
-from covbot.analysis.source.moves import find_moves
+from covbot.analysis.edits.alignment import align
+from covbot.analysis.edits.edit import find_edit, plain_edit, quick_edit
+from covbot.analysis.edits.moves import find_moves
+from covbot.languages.registry import LANGUAGES
 from covbot.model.diff import FileDiff, Hunk
-from covbot.model.kinds import LANGUAGES
 from covbot.text import split_lines
 from tests.support.programs import Layout, git_diff, printed, random_functions, statements
 

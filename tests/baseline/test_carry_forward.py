@@ -3,7 +3,7 @@
 import pytest
 
 from tests.baseline.remotes import document, stored
-from tests.github.scenes import BEFORE, RESTOCKED, ROUTES_HITS, STOCK_HITS, reported, restock
+from tests.platforms.github.scenes import BEFORE, RESTOCKED, ROUTES_HITS, STOCK_HITS, reported, restock
 from tests.support.project import RESERVE, ROUTES, STOCK
 
 WEB = "web/app.js"

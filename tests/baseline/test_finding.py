@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.baseline.remotes import PREFIX, document, plant
-from tests.github.scenes import BEFORE, RESTOCKED, add_commits, lower, pull, reported, restock, store
+from tests.platforms.github.scenes import BEFORE, RESTOCKED, add_commits, lower, pull, reported, restock, store
 from tests.support.project import ROUTES, STOCK, SUITE, assignments
 
 

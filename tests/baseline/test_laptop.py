@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from tests.baseline.remotes import PREFIX, bare_remote, plant, stored
-from tests.github.scenes import BEFORE, reported, restock, store
+from tests.platforms.github.scenes import BEFORE, reported, restock, store
 from tests.support.project import DEPOT, ROUTES, STOCK, Project
 
 

@@ -4,7 +4,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.baseline.remotes import PREFIX, document, plant, stored
-from tests.github.scenes import BEFORE, pull, reported, restock, store
+from tests.platforms.github.scenes import BEFORE, pull, reported, restock, store
 from tests.support.project import ROUTES, STOCK, Project
 
 FEWER = {ROUTES: BEFORE[ROUTES]}

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from covbot.model.notice import Notice
 from covbot.model.outcome import ChangedFile, Commits, Context, Excerpt, ExcerptLine, Outcome, Project, Range
 from covbot.model.tally import Tally, Totals
-from covbot.render.comment import CHECK, COMMENT, SUMMARY, Links, OwnTemplate, render_markdown
-from covbot.render.coverage_diff import coverage_diff
+from covbot.render.comment.body import CHECK, COMMENT, SUMMARY, Links, OwnTemplate, render_markdown
+from covbot.render.comment.coverage_diff import coverage_diff
 from tests.support.project import RESTOCK, ROUTES, STOCK, SUITE
 
 LINKS = Links("http://127.0.0.1/acme/depot")

@@ -6,9 +6,9 @@ import pytest
 from covbot.model.listing import Listing, TrendPoint
 from covbot.model.outcome import ChangedFile, Context, FileTotals, IndirectChange, Outcome
 from covbot.model.tally import Rounding, Tally
-from covbot.render.highlight import coloured
-from covbot.render.html import render_html
-from covbot.render.trend import chart
+from covbot.render.html.highlight import coloured
+from covbot.render.html.page import render_html
+from covbot.render.html.trend import chart
 from tests.render.samples import EXPORT, SHOP, detail_of, history, saying, untested
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from covbot.model.outcome import FileTotals
 from covbot.model.tally import Tally
-from covbot.render.html import render_html
+from covbot.render.html.page import render_html
 from scripts.browser import find_chromium, start
 from tests.render.samples import CART, SHOP, SHOP_FILES, TAX, detail_of, history, saying
 

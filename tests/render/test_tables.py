@@ -2,8 +2,8 @@ from covbot.model.coverage import HIT, MISS, PARTIAL, FileCoverage, pack
 from covbot.model.notice import Notice
 from covbot.model.report import Placement, Report
 from covbot.model.tally import Rounding, Tally
-from covbot.render.style import Style
-from covbot.render.tables import render_inspection, render_snapshots
+from covbot.render.terminal.style import Style
+from covbot.render.terminal.tables import render_inspection, render_snapshots
 from tests.render.samples import history
 
 PIPE = Style()

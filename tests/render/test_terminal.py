@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from covbot.model.outcome import Context, Outcome
-from covbot.render.style import Style
-from covbot.render.terminal import render_terminal
-from covbot.render.visible import cells
+from covbot.render.safe_text import cells
+from covbot.render.terminal.style import Style
+from covbot.render.terminal.verdict import render_terminal
 from tests.render.samples import CART, PATCH_GATE, SHOP, detail_of, saying, untested
 
 PIPE = Style()
@@ -170,7 +170,7 @@ def test_a_line_past_the_end_of_a_stale_file_is_still_named():
 
 
 def test_the_terminal_views_import_no_heavy_library():
-    program = "import sys, covbot.render.terminal, covbot.render.tables; print(*sys.modules)"
+    program = "import sys, covbot.render.terminal.verdict, covbot.render.terminal.tables; print(*sys.modules)"
     root = Path(__file__).parents[2]
     done = subprocess.run([sys.executable, "-c", program], cwd=root, capture_output=True, text=True, check=True)
     assert not {"jinja2", "markupsafe", "pygments"} & set(done.stdout.split())

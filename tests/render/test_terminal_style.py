@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from covbot.render.style import Style, progress, style_for
+from covbot.render.terminal.style import Style, progress, style_for
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 

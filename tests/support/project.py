@@ -88,7 +88,7 @@ class Result:
 
 def run_covbot(*arguments, cwd, env=None, stdin=b""):
     """Runs covbot in this process."""
-    from covbot.cli import main
+    from covbot.cli.main import main
     from covbot.host import Host
 
     out, err = io.StringIO(), io.StringIO()

@@ -22,8 +22,8 @@ class Translation(NamedTuple):
 def translate(text: str, path: str) -> Translation:
     """Raises `SettingsError` rather than guess at a value."""
     # Every run reads PLACES; only a repository that has the file pays for these imports.
-    from covbot.settings.codecov import document, entry, top
+    from covbot.settings.codecov import document, entry, root
 
     ledger = entry.Ledger(path)
-    settings = top.read(entry.Entry(ledger, "", document.parse(text, path)))
+    settings = root.read(entry.Entry(ledger, "", document.parse(text, path)))
     return Translation(settings, tuple(ledger.notices), tuple(ledger.carried), tuple(ledger.dropped))

@@ -1,0 +1,180 @@
+"""Finding code that was removed in one place and added in another."""
+
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from covbot.analysis.edits.alignment import align
+from covbot.analysis.edits.edit import Edit, Side
+from covbot.languages.outline import Unit
+
+_SHORTEST_MOVE = 3  # code lines
+# No more origins than this are tried for one piece of code, which keeps the search linear when most lines are alike.
+_CANDIDATES = 8
+
+Spot = tuple[int, int]  # the index of an edit, and a position in one version of its file
+
+
+class Move(NamedTuple):
+    origin: int  # the index of the edit that removed it
+    old: Unit
+    new: Unit
+
+
+def find_moves(edits: Sequence[Edit]) -> list[list[Move]]:
+    """For each edit, the added units that were removed elsewhere. A removed unit explains one added unit at most."""
+    search = _Search([edit.old for edit in edits], [edit.new for edit in edits])
+    search.functions()
+    search.blocks()
+    moves: list[list[Move]] = [[] for _ in edits]
+    for (file, position), (origin, source) in sorted(search.moved.items()):
+        if position in edits[file].new.unpaired:
+            moves[file].append(Move(origin, edits[origin].old.units[source], edits[file].new.units[position]))
+    return moves
+
+
+class _Search:
+    def __init__(self, old: Sequence[Side], new: Sequence[Side]) -> None:
+        self.old, self.new = old, new
+        self.moved: dict[Spot, Spot] = {}  # from where it is to where it was
+        self.spent: set[Spot] = set()
+
+    def functions(self) -> None:
+        """Whole functions of any size, with whatever in them was not edited."""
+        found = list(self._function_pairs())
+        claimed = {
+            (file, position) for _, (file, header), _ in found for position in self.new[file].units[header].extent
+        }
+        moved = []
+        for (origin, old_header), (file, new_header), pairs in found:
+            side = self.old[origin]
+            body = range(old_header + 1, side.units[old_header].extent.stop)
+            solid = [position for position in body if side.units[position].solid]
+            stays = sum(p in side.partners and (origin, side.partners[p]) not in claimed for p in solid)
+            if stays and 2 * stays >= len(solid):
+                continue  # it was renamed where it stood, so this is a copy
+            for old, new in pairs:
+                if (origin, old) not in self.spent and (file, new) not in self.moved:
+                    self._record([((origin, old), (file, new))])
+            moved.append((origin, side.units[old_header], file, self.new[file].units[new_header]))
+        # What moved along with each, such as the header of its class.
+        for origin, before, file, after in moved:
+            shift = after.depth - before.depth
+            self._record(self._run((origin, before.extent[0] - 1), (file, after.extent[0] - 1), shift, -1))
+            self._record(self._run((origin, before.extent.stop), (file, after.extent.stop), shift, 1))
+
+    def blocks(self) -> None:
+        """Statements in a row, on enough lines."""
+        origins: defaultdict[Hashable, deque[Spot]] = defaultdict(deque)
+        for origin, side in enumerate(self.old):
+            for position in sorted(side.unpaired):
+                for opening in _openings(side, position):
+                    origins[opening].append((origin, position))
+        removed = {side.units[position].key for side in self.old for position in side.unpaired}
+        for file, side in enumerate(self.new):
+            resume = 0
+            for position in sorted(side.unpaired):
+                if position < resume or (file, position) in self.moved or side.units[position].key not in removed:
+                    continue
+                queues = [origins[opening] for opening in _openings(side, position) if opening in origins]
+                runs = [self._block(spot, (file, position)) for queue in queues for spot in self._unspent(queue)]
+                best = max(runs, key=lambda run: (self._lines(run) >= _SHORTEST_MOVE, len(run)), default=[])
+                if self._lines(best) >= _SHORTEST_MOVE:
+                    self._record(best)
+                elif len(best) > _CANDIDATES:  # minified code: many statements on few lines
+                    resume = best[-1][1][1]
+
+    def _function_pairs(self) -> Iterator[tuple[Spot, Spot, list[tuple[int, int]]]]:
+        """Identical functions first, then namesakes that have much in common."""
+        removed = {spot: _shape(self.old, spot) for spot in _headers(self.old)}
+        added = {spot: _shape(self.new, spot) for spot in _headers(self.new)}
+        for identical in True, False:
+            queues: defaultdict[Hashable, deque[Spot]] = defaultdict(deque)
+            for spot, shape in removed.items():
+                queues[shape if identical else _unit(self.old, spot).function].append(spot)
+            for spot, shape in list(added.items()):
+                queue = queues[shape if identical else _unit(self.new, spot).function]
+                tried = [(align(removed[old], shape), old) for old in islice(queue, 1 if identical else _CANDIDATES)]
+                if not tried:
+                    continue
+                pairs, old = max(tried, key=lambda attempt: len(attempt[0]))
+                before, after = _unit(self.old, old).extent, _unit(self.new, spot).extent
+                pairs = [(before[i], after[j]) for i, j in pairs]
+                shared = sum(bool(self.new[spot[0]].units[position].solid) for _, position in pairs)
+                sizes = [
+                    sum(bool(side.units[position].solid) for position in extent)
+                    for side, extent in ((self.old[old[0]], before), (self.new[spot[0]], after))
+                ]
+                if 2 * shared >= min(sizes) and (shared > 1 or max(sizes) <= 2):
+                    queue.remove(old)
+                    del removed[old], added[spot]
+                    yield old, spot, pairs
+
+    def _unspent(self, queue: deque[Spot]) -> list[Spot]:
+        found: list[Spot] = []
+        while queue and len(found) < _CANDIDATES:
+            if (spot := queue.popleft()) not in self.spent:
+                found.append(spot)
+        queue.extendleft(reversed(found))
+        return found
+
+    def _block(self, old: Spot, new: Spot) -> list[tuple[Spot, Spot]]:
+        shift = _unit(self.new, new).depth - _unit(self.old, old).depth
+        earlier = self._run((old[0], old[1] - 1), (new[0], new[1] - 1), shift, -1)
+        return [*reversed(earlier), *self._run(old, new, shift, 1)]
+
+    def _run(self, old: Spot, new: Spot, shift: int, step: int) -> list[tuple[Spot, Spot]]:
+        """The free units that are equal from here on, all indented by the same amount."""
+        before, after = self.old[old[0]], self.new[new[0]]
+        run = []
+        while _movable(before, old[1]) and _movable(after, new[1]) and old not in self.spent and new not in self.moved:
+            was, now = before.units[old[1]], after.units[new[1]]
+            if was.key != now.key or was.depth + shift != now.depth:
+                break
+            run.append((old, new))
+            old, new = (old[0], old[1] + step), (new[0], new[1] + step)
+        return run
+
+    def _lines(self, run: Sequence[tuple[Spot, Spot]]) -> int:
+        """On the side that has fewer, so that a formatter cannot turn one line into a move."""
+        before = {line for old, _ in run for line in _unit(self.old, old).solid}
+        return min(len(before), len({line for _, new in run for line in _unit(self.new, new).solid}))
+
+    def _record(self, run: Sequence[tuple[Spot, Spot]]) -> None:
+        for old, new in run:
+            self.moved[new] = old
+            self.spent.add(old)
+
+
+def _unit(sides: Sequence[Side], spot: Spot) -> Unit:
+    return sides[spot[0]].units[spot[1]]
+
+
+def _movable(side: Side, position: int) -> bool:
+    return position in side.unpaired or position in side.stray
+
+
+def _headers(sides: Sequence[Side]) -> list[Spot]:
+    return [(file, p) for file, side in enumerate(sides) for p in sorted(side.unpaired) if side.units[p].function]
+
+
+def _shape(sides: Sequence[Side], header: Spot) -> tuple[tuple[str, int], ...]:
+    units = sides[header[0]].units
+    top = units[header[1]]
+    return tuple((units[position].key, units[position].depth - top.depth) for position in top.extent)
+
+
+def _openings(side: Side, position: int) -> Iterator[Hashable]:
+    """How a move that starts here may begin: with three units, or with fewer that are long enough."""
+    start = side.units[position]
+    opening: tuple[Hashable, ...] = ()
+    lines = 0
+    for count in range(1, _SHORTEST_MOVE + 1):
+        if not start.solid or not _movable(side, position + count - 1):
+            return
+        unit = side.units[position + count - 1]
+        opening += unit.key, unit.depth - start.depth
+        lines += len(unit.solid)
+        if lines >= _SHORTEST_MOVE or count == _SHORTEST_MOVE:
+            yield opening

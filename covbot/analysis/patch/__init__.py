@@ -1,0 +1,1 @@
+"""Which changed lines count, and why the others do not."""

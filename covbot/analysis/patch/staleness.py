@@ -1,0 +1,93 @@
+"""Whether the reports were made from this code. Only proof refuses one: a wrong "stale" is a failure for ever."""
+
+from collections.abc import Iterator, Sequence
+
+from covbot.analysis.patch.counting import python_row
+from covbot.analysis.patch.files import FilePatch
+from covbot.analysis.workspace import Tree
+from covbot.languages.outline import BLANK
+from covbot.languages.python.outline import is_blank, python_outline
+from covbot.languages.registry import language_name
+from covbot.model.coverage import Coverage, FileCoverage
+from covbot.model.notice import Notice, some
+from covbot.model.report import Report
+
+
+def proofs_of_staleness(reports: Sequence[Report], patches: Sequence[FilePatch], tree: Tree) -> Iterator[Notice]:
+    """At most one for each file."""
+    for patch in _changed(patches):
+        listing = [report for report in reports if patch.path in report.coverage]
+        lines = tree.lines(patch.path) if listing else ()
+        is_python = language_name(patch.path) == "python"
+        blanks = _blank_lines(lines) if is_python else []
+        for report in listing:
+            coverage = report.coverage[patch.path]
+            proof = None
+            if coverage.last_line > max(len(lines), 1) and coverage.last_line > _most_lines(lines):
+                proof = f"it lists line {coverage.last_line} of {patch.path}, which ends at line {len(lines)}"
+            elif line := _outside_statements([line for line in blanks if coverage.at(line)], lines):
+                proof = f"it lists line {line} of {patch.path}, which holds no code"
+            elif is_python and _is_newer(patch, report, tree) and (lacking := _lacking(patch, coverage, tree)):
+                proof = f"{patch.path} was saved after it, and it lacks the statement on line {lacking[0]}"
+            if proof:
+                message = f"{report.path} was made from other code: {proof}. Run the tests again."
+                yield Notice("stale-report", message, patch.path)
+                break
+
+
+def doubts(reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Coverage, tree: Tree) -> Iterator[Notice]:
+    for patch in _changed(patches):
+        if tree.modified and reports and (language_name(patch.path) or patch.path in fresh):
+            listing = [report for report in reports if patch.path in report.coverage]
+            report = min(listing, key=_modified) if listing else max(reports, key=_modified)
+            if _is_newer(patch, report, tree):
+                message = f"{patch.path} was saved after {report.path}. Run the tests again to be sure."
+                yield Notice("report-older", message, patch.path)
+        if not tree.modified and patch.state == "measured" and language_name(patch.path) == "python":
+            lacking = _lacking(patch, fresh[patch.path], tree)
+            if lacking:
+                message = (
+                    f"The reports lack changed statements of {patch.path} (line {some([str(n) for n in lacking])}), "
+                    "and no exclusion that covbot can see explains it. They are not counted."
+                )
+                yield Notice("unlisted-statements", message, patch.path)
+
+
+def _most_lines(lines: Sequence[str]) -> int:
+    """Python and JavaScript also end a line where git does not."""
+    return sum(1 + sum(map(line.count, "\r\u2028\u2029")) for line in lines)
+
+
+def _blank_lines(lines: Sequence[str]) -> list[int]:
+    return [number for number, line in enumerate(map(str.lstrip, lines[1:]), 2) if not line or line[0] == "#"]
+
+
+def _changed(patches: Sequence[FilePatch]) -> Iterator[FilePatch]:
+    return (patch for patch in patches if patch.diff.hunks and patch.state != "ignored")
+
+
+def _modified(report: Report) -> int:
+    return report.modified
+
+
+def _is_newer(patch: FilePatch, report: Report, tree: Tree) -> bool:
+    return tree.modified is not None and tree.modified(patch.path) > report.modified
+
+
+def _outside_statements(suspects: Sequence[int], lines: Sequence[str]) -> int | None:
+    """A line that looks blank may be inside a string or between brackets."""
+    shape = python_outline(lines) if suspects else None
+    return next((line for line in suspects if shape.mask[line] == BLANK), None) if shape else None
+
+
+def _lacking(patch: FilePatch, coverage: FileCoverage, tree: Tree) -> list[int]:
+    """The changed statements that coverage.py would list and the report does not. Asking coverage.py is slow."""
+    if patch.edit:
+        units = [
+            *(patch.edit.new.units[p] for p in patch.edit.new.unpaired),
+            *(new for _, new in patch.edit.reformatted),
+        ]
+        suspects = {unit.first for unit in units if not (unit.bracket or python_row(unit, coverage))}
+    else:
+        suspects = {line for line, text in patch.diff.added_text() if not (coverage.at(line) or is_blank(text))}
+    return sorted(suspects & (tree.statements(patch.path) or set())) if suspects else []

@@ -1,0 +1,1 @@
+"""Project coverage, and how it compares with the baseline."""

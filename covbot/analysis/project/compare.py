@@ -1,0 +1,138 @@
+"""The head's coverage beside the baseline's, file by file and line by line."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from covbot.analysis.patch.files import FilePatch
+from covbot.analysis.patch.mechanical import line_pairs
+from covbot.languages.registry import is_test, language_name
+from covbot.model.coverage import HIT, MISS, NONE, Coverage, FileCoverage, tally_of
+from covbot.model.diff import Diff, FileDiff, Hunk, by_old_path
+from covbot.model.tally import Tally
+
+_PROSE = re.compile(r"\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:LICENSE|CHANGE)[^/]*$|^docs?/", re.I)
+_UNCHANGED = FileDiff(None, None)
+
+
+class Row(NamedTuple):
+    """One file, on either side or both."""
+
+    path: str
+    head: Tally | None
+    base: Tally | None = None  # as the baseline has it
+    # The base as the author found it: the lines that are still there, and those that the change removed.
+    kept: Tally = Tally()
+    removed: Tally = Tally()
+    entered: Tally = Tally()  # old lines that the baseline did not measure
+    lost: tuple[int, ...] = ()
+    gained: tuple[int, ...] = ()
+    # Lines changed class, and commits between the baseline and the base may be why: `kept` if they are.
+    kept_if_others: Tally | None = None
+
+
+class Comparer:
+    def __init__(
+        self, diff: Diff, since: Diff, patches: Sequence[FilePatch], files: Collection[str], *, others_may_be_why: bool
+    ) -> None:
+        """`since` is what others changed between the baseline and the base."""
+        self._since, self._files = since, files
+        self._others_may_be_why = others_may_be_why
+        self._ours, self._theirs = by_old_path(diff), by_old_path(since)
+        self._patches = {patch.path: patch for patch in patches}
+
+    def rows(self, head: Coverage, base: Coverage) -> list[Row]:
+        at_base: dict[str, bytes] = {}
+        arrived: dict[str, tuple[Tally, bytes]] = {}  # by the head's path
+        rows = []
+        for path, file in base.items():
+            theirs = self._theirs.get(path)
+            middle, lines = (theirs.path, theirs.shift(file.lines)) if theirs else (path, file.lines)
+            ours = self._ours.get(middle or "")
+            now = ours.path if ours else middle
+            at_base[middle or ""] = lines
+            if now and (now in head or now in self._files):
+                arrived[now] = file.tally, lines
+            else:
+                rows.append(Row(path, None, file.tally, removed=tally_of(lines) if middle else Tally()))
+        for path in dict.fromkeys([*arrived, *head]):
+            rows.append(self._row(path, head.get(path), arrived.get(path), at_base))
+        return rows
+
+    def _row(
+        self, path: str, head: FileCoverage | None, arrived: tuple[Tally, bytes] | None, at_base: dict[str, bytes]
+    ) -> Row:
+        base, lines = arrived or (None, b"")
+        patch = self._patches.get(path)
+        theirs = self._theirs_by_path.get((patch.diff.old_path or "") if patch else path)
+        if head and base and not patch and not theirs and lines == head.lines:
+            return Row(path, base, base, base)
+        ours = patch.diff if patch else _UNCHANGED
+        now = head or FileCoverage()
+        shifted = ours.shift(lines)
+        kept = bytearray(shifted.ljust(len(now.lines), b"\0"))
+        # Lines that others added, and lines that only moved, are as they were unless the baseline knows better.
+        by_others = [
+            line for line in map(ours.new_line, theirs.added_lines() if theirs else ()) if line and now.at(line)
+        ]
+        for line in by_others:
+            kept[line] = now.at(line)
+        for line, state in _excused(patch, now, at_base) if patch else ():
+            kept[line] = state
+
+        is_new = base is None and not ours.old_path and patch is not None
+        counted = patch.counted if patch else {}
+        added = set(ours.added_lines())
+        lost, gained, entered = [], [], []
+        for line, (before, after) in enumerate(zip(kept, now.lines.ljust(len(kept), b"\0"), strict=True)):
+            if before != after and line not in counted:
+                if not before and line not in added:
+                    entered.append(after)
+                # A whole file that leaves or enters the reports is a change; one line that does is not.
+                if (after and before > after) or (head is None and before > MISS):
+                    lost.append(line)
+                elif (before and after > before) or (
+                    base is None and not is_new and after == HIT and line not in added
+                ):
+                    gained.append(line)
+        # This is below zero for a file that code moved into, and makes up for the file that it left.
+        removed = tally_of(lines) + tally_of(map(now.at, by_others)) - tally_of(kept)
+        tallies = path, head.tally if head else None, base, tally_of(kept), removed, tally_of(entered)
+        if (lost or gained) and (theirs or self._others_may_be_why):
+            for line in lost + gained:
+                kept[line] = now.at(line)
+            return Row(*tallies, kept_if_others=tally_of(kept))
+        return Row(*tallies, tuple(lost), tuple(gained))
+
+    @cached_property
+    def _theirs_by_path(self) -> dict[str, FileDiff]:
+        return {file.path: file for file in self._since if file.path}
+
+
+def others_may_be_why(diff: Diff, since: Diff) -> bool:
+    """Whether the commits since the baseline could have changed the coverage of files that they left alone."""
+    we_cut_tests = any(len(hunk.removed) > len(hunk.added) for hunk in _test_hunks(diff))
+    if we_cut_tests and not any(hunk.removed for hunk in _test_hunks(since)):
+        return False
+    for file in since:
+        path = file.path or file.old_path or ""
+        only_adds_code = language_name(path) and not is_test(path) and not any(hunk.removed for hunk in file.hunks)
+        if not only_adds_code and not _PROSE.search(path):
+            return True
+    return False
+
+
+def _test_hunks(diff: Diff) -> Iterator[Hunk]:
+    return (hunk for file in diff if is_test(file.old_path or "") for hunk in file.hunks)
+
+
+def _excused(patch: FilePatch, now: FileCoverage, at_base: dict[str, bytes]) -> Iterator[tuple[int, int]]:
+    """Each coverable line that moved or was reformatted, with its class before."""
+    shown = {*patch.moved, *patch.reformatted}
+    yield from ((line, now.at(line)) for line in shown if now.at(line))
+    for excuse in patch.excuses:
+        before = FileCoverage(at_base.get(excuse.old_path, b""))
+        for old, new in line_pairs(excuse):
+            if new in shown and now.at(new) and before.at(old) != NONE:
+                yield new, before.at(old)

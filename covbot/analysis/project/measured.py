@@ -1,0 +1,83 @@
+"""This run's coverage: its reports merged, with the suites that were carried forward."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from covbot.analysis.patch.mechanical import Excuses
+from covbot.analysis.project.carry_forward import carry_forward, to_head, with_carried
+from covbot.analysis.project.scopes import Layer
+from covbot.languages.registry import language_name
+from covbot.model.coverage import Coverage
+from covbot.model.diff import Diff
+from covbot.model.merge import merge_coverage
+from covbot.model.report import Report
+from covbot.model.settings import FlagRule, Settings
+from covbot.model.snapshot import Baseline, Snapshot, Suite
+
+
+class Measured(NamedTuple):
+    reports: Sequence[Report]
+    fresh: Coverage
+    flags: Mapping[str, Coverage]  # those that ran
+    carried: Mapping[str, Suite]
+    total: Coverage
+    lacking: Sequence[FlagRule]  # the suites that were to be carried, and that the baseline does not have
+
+    @property
+    def awaited(self) -> list[str]:
+        """The names of the lacking suites whose reports this run was told to read."""
+        return [rule.name for rule in self.lacking if rule.reports]
+
+    @property
+    def report_count(self) -> int:
+        return len(self.reports) + sum(suite.reports for suite in self.carried.values())
+
+    def snapshot(self, commit: str, time: int, name: str | None = None) -> Snapshot:
+        flags = {
+            flag: Suite(coverage, commit, time, sum(report.flag == flag for report in self.reports))
+            for flag, coverage in self.flags.items()
+        }
+        return Snapshot(commit, time, self.total, self.report_count, {**flags, **self.carried}, name)
+
+
+def measured_languages(reports: Sequence[Report], baseline: Baseline | None) -> set[str]:
+    """The baseline's count too, or a lost report would make its whole language look unmeasured on purpose."""
+    paths = {path for report in reports for path in report.coverage}.union(
+        baseline.snapshot.coverage if baseline else ()
+    )
+    return {name for name in map(language_name, paths) if name}
+
+
+def measure(
+    reports: Sequence[Report], baseline: Baseline | None, diff: Diff, excuses: Excuses, settings: Settings
+) -> Measured:
+    fresh = merge_coverage(report.coverage for report in reports)
+    names = sorted({report.flag for report in reports if report.flag})
+    flags = {name: merge_coverage(report.coverage for report in reports if report.flag == name) for name in names}
+    carried = carry_forward(baseline, diff, excuses, flags, settings)
+    if baseline and not reports and sum(suite.reports for suite in carried.values()) < baseline.snapshot.reports:
+        carried = {}  # a part of the project would pass for the whole
+    before = to_head(baseline.snapshot.coverage, baseline, diff, excuses) if baseline and carried else {}
+    lacking = [rule for rule in settings.flags if rule.carryforward and rule.name not in {*flags, *carried}]
+    return Measured(reports, fresh, flags, carried, with_carried(fresh, carried, before), lacking if reports else ())
+
+
+def as_counted(measured: Measured, baseline: Baseline | None, settings: Settings) -> tuple[Layer, dict[str, Layer]]:
+    """The whole and each flag, under today's `ignore` and `partials` on both sides."""
+
+    def counted(coverage: Coverage) -> Coverage:
+        if settings.ignore:
+            coverage = {path: file for path, file in coverage.items() if not settings.ignore(path)}
+        if settings.partials == "hit":
+            coverage = {path: file.with_partials_as_hits() for path, file in coverage.items()}
+        return coverage
+
+    def layer(fresh: Coverage | None, head: Coverage, base: Snapshot | Suite | None) -> Layer:
+        now = counted(head)
+        ran = None if fresh is None else now if fresh is head else counted(fresh)
+        return Layer(ran, now, counted(base.coverage) if base and head else None)
+
+    stored = baseline.snapshot.flags if baseline else {}
+    flags = {name: layer(coverage, coverage, stored.get(name)) for name, coverage in measured.flags.items()}
+    flags |= {name: layer(None, suite.coverage, stored[name]) for name, suite in measured.carried.items()}
+    return layer(measured.fresh, measured.total, baseline.snapshot if baseline else None), dict(sorted(flags.items()))

@@ -1,0 +1,52 @@
+"""Warnings that a figure or a gate means less than it seems to."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from covbot.analysis.project.compare import Row
+from covbot.analysis.project.measured import Measured
+from covbot.model.notice import Notice, counted, some
+from covbot.model.settings import Settings
+from covbot.model.snapshot import Baseline
+
+
+def idle_gates(settings: Settings, measured: Measured, files: Collection[str]) -> Iterator[Notice]:
+    components = {rule.name: rule.paths for rule in settings.components}
+    parts = {f"the component {name}": paths for name, paths in components.items()}
+    parts |= {f"the gate {rule.name}": rule.paths for rule in settings.gates if rule.label not in components}
+    for part, paths in parts.items():
+        if paths and not any(map(paths, files)):
+            yield Notice("empty-paths", f"No file is in {part}, so it judges nothing. Check its paths.")
+    names = [rule.name for rule in settings.gates if rule.flags]
+    if names and measured.reports and not measured.flags:
+        message = f"No report has a flag, so {some(names)} cannot be judged. Name each report with --flag NAME=REPORT."
+        yield Notice("unflagged-reports", message)
+
+
+def comparison_notices(
+    rows: Sequence[Row], measured: Measured, baseline: Baseline | None, has_patch: bool
+) -> Iterator[Notice]:
+    if names := measured.awaited:
+        message = (
+            f"There is no report for {some(names)}, and no stored data to carry forward, so project coverage leaves "
+            "that out. Run every suite once on a push."
+        )
+        yield Notice("nothing-to-carry", message)
+    if not baseline or not measured.reports:
+        return
+    if baseline.behind:
+        doubted = sum(row.kept_if_others is not None for row in rows)
+        also = f" They may be why coverage changed in {counted(doubted, 'file')} outside the patch." if doubted else ""
+        message = (
+            f"The base has no snapshot, so the baseline is {baseline.snapshot.commit[:7]}, "
+            f"{counted(baseline.behind, 'commit')} earlier. What changed in between is not charged here.{also}"
+        )
+        if has_patch:
+            yield Notice("baseline-behind", message)
+    if measured.report_count < baseline.snapshot.reports:
+        message = (
+            f"{counted(measured.report_count, 'report')} arrived and the baseline had {baseline.snapshot.reports}, so "
+            "coverage may read too low. Check that every test job uploaded its report; --expect-reports enforces it."
+        )
+        yield Notice("missing-reports", message)
+    elif gone := [row.path for row in rows if row.head is None and row.lost]:
+        yield Notice("left-reports", f"The baseline measured {some(gone)}, and no report lists it now.")

@@ -1,0 +1,37 @@
+"""`covbot check`: the verdict, and nothing posted."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from covbot.errors import CovbotError
+from covbot.host import Host
+from covbot.pipeline import outputs
+from covbot.pipeline.revisions import find_change
+from covbot.pipeline.run import analyse
+from covbot.pipeline.session import Session, open_session
+from covbot.platforms.github.runner import set_outputs, step_outputs
+from covbot.render.terminal.style import progress, style_for
+
+
+def run(host: Host, options: Mapping[str, Any]) -> int:
+    session = open_session(host, options)
+    try:
+        return _check(session)
+    except CovbotError as error:
+        error.as_json = session.settings.format == "json"
+        raise
+
+
+def _check(session: Session) -> int:
+    host = session.host
+    with progress(host.stderr, style_for(host.stderr, host.env)) as step:
+        step("Finding the base")
+        analysis = analyse(session, find_change(session), step)
+        step("Writing the report")
+        # A broken template fails here as it would on the pull request.
+        wants_comment = session.settings.format == "markdown" or session.settings.template
+        comment = outputs.render_comment(session, outputs.as_posted(session, analysis)) if wants_comment else ""
+        attachments = outputs.write_files(session, analysis)
+    outputs.print_outcome(session, analysis, comment)
+    set_outputs(host, step_outputs(analysis.outcome) | attachments)
+    return analysis.outcome.exit_code

@@ -1,0 +1,83 @@
+"""The commands, with the options and the help of each."""
+
+from typing import NamedTuple
+
+from covbot.settings.options import OPTIONS
+
+
+class Command(NamedTuple):
+    runs: str  # a module of this package, and a function in it
+    summary: str
+    options: tuple[str, ...]
+    takes_reports: bool
+    examples: str
+
+
+_ALL = tuple(option.name for option in OPTIONS)
+_STORE = "remote", "name", "config"
+
+COMMANDS = {
+    "check": Command(
+        "check.run",
+        "Judge your change locally. Posts and pushes nothing.",
+        tuple(name for name in _ALL if name != "dry-run"),
+        True,
+        """covbot check                               find the report and the base
+covbot check coverage.xml --target 80      want 80% of the changed lines covered
+covbot check 'shards/*.xml' --base develop merge shards, compare with develop
+covbot check --html report.html            also write a page to browse""",
+    ),
+    "publish": Command(
+        "publish.run",
+        "Judge, then post the comment, checks and annotations. On a push, store the snapshot.",
+        _ALL,
+        True,
+        """covbot publish --target 80     in a GitHub Actions job, with GITHUB_TOKEN set
+covbot publish --dry-run       print what would be posted""",
+    ),
+    "relay": Command(
+        "relay.run",
+        "On workflow_run: post the result that a fork's read-only run saved.",
+        ("template", "comment", "gates-as", "config"),
+        False,
+        "covbot relay     covbot init --relay writes the workflow that runs it",
+    ),
+    "inspect": Command(
+        "inspect.run",
+        "Show what reports hold, and where each of their paths went.",
+        ("path-map", "format", "config"),
+        True,
+        """covbot inspect coverage.xml                    why is my file missing?
+covbot inspect lcov.info --path-map /app=src   try a path map""",
+    ),
+    "baseline save": Command(
+        "baseline.save",
+        "Store HEAD's snapshot on the remote.",
+        ("flag", "carryforward", "path-map", "expect-reports", "keep-snapshots", *_STORE),
+        True,
+        "covbot baseline save coverage.xml",
+    ),
+    "baseline list": Command(
+        "baseline.show",
+        "List the stored snapshots, with their trend.",
+        ("format", *_STORE),
+        False,
+        "covbot baseline list",
+    ),
+    "baseline prune": Command(
+        "baseline.prune",
+        "Delete old snapshots.",
+        ("keep-snapshots", *_STORE),
+        False,
+        """covbot baseline prune --keep-snapshots 50
+covbot baseline prune --name old --keep-snapshots 0     delete all of one name""",
+    ),
+    "init": Command(
+        "init.command.run",
+        "Write .github/workflows/covbot.yml for this repository. Overwrites nothing.",
+        (),
+        False,
+        """covbot init
+covbot init --relay --target 90     also comment on pull requests from forks""",
+    ),
+}

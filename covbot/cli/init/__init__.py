@@ -1,0 +1,1 @@
+"""`covbot init`: from what a repository holds to its workflow."""

@@ -1,0 +1,60 @@
+"""The entry point: arguments in, exit code out, and every error caught once."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from covbot.cli.arguments import Answered, parse
+from covbot.errors import CovbotError, as_covbot_error
+from covbot.host import Host
+
+
+def main(arguments: Sequence[str], host: Host) -> int:
+    try:
+        command, options = parse(list(arguments))
+        module, _, function = command.runs.rpartition(".")
+        code: int = getattr(import_module(f"covbot.cli.{module}"), function)(host, options)
+    except Answered as answer:
+        host.print(str(answer))
+        return 0
+    except Exception as error:
+        if host.env.get("COVBOT_DEBUG") and not isinstance(error, CovbotError):
+            raise
+        return _refuse(as_covbot_error(error), arguments, host)
+    return code
+
+
+def run() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    # A run is short and makes few cycles, and the collector would walk every syntax tree again and again.
+    gc.set_threshold(200_000, 50, 100)
+    host = Host(Path.cwd(), os.environ, sys.stdin.buffer if sys.stdin else io.BytesIO(), sys.stdout, sys.stderr)
+    try:
+        sys.exit(main(sys.argv[1:], host))
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        gc.freeze()  # spares the interpreter a last collection on its way out
+
+
+def _refuse(error: CovbotError, arguments: Sequence[str], host: Host) -> int:
+    from covbot.model.posting import Failure
+    from covbot.platforms.github import runner
+    from covbot.render.json_document import failure_document, to_json
+    from covbot.render.safe_text import visible
+
+    message = visible(str(error))
+    if host.in_actions:
+        runner.command(host, "error", message, {"title": "covbot has no verdict"})
+        runner.set_outputs(host, runner.step_outputs(None))
+    else:
+        host.log(f"covbot: {message}")
+    if error.as_json or "--format=json" in " ".join(arguments).replace("--format ", "--format=").split():
+        host.print(to_json(failure_document(Failure(error.code, str(error)))))
+    return 2

@@ -1,0 +1,1 @@
+"""What covbot knows about each programming language."""

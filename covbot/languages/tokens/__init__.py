@@ -1,0 +1,1 @@
+"""The fallback for languages without a grammar: statements from tokens."""

@@ -1,0 +1,173 @@
+"""The steps from a session to an outcome."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from covbot.analysis.judge import Case, judge
+from covbot.analysis.patch.mechanical import find_excuses
+from covbot.analysis.project.measured import measure, measured_languages
+from covbot.analysis.workspace import Tree
+from covbot.errors import ReportError
+from covbot.git import changes
+from covbot.languages.registry import language_name
+from covbot.model.diff import Diff
+from covbot.model.listing import Detail
+from covbot.model.merge import merge_coverage
+from covbot.model.notice import Notice
+from covbot.model.outcome import Commits, Context, Outcome
+from covbot.model.report import RawReport, Report
+from covbot.model.settings import Settings
+from covbot.model.snapshot import Baseline, Snapshot
+from covbot.pipeline import inputs
+from covbot.pipeline.background import in_background
+from covbot.pipeline.inputs import Found
+from covbot.pipeline.reports import Placer, read_all, start_reading
+from covbot.pipeline.revisions import Change
+from covbot.pipeline.session import Session
+from covbot.pipeline.sources import Sources, read_edits
+from covbot.reports.coveragepy.settings import CoveragePy
+from covbot.reports.paths.resolve import path_notices
+from covbot.settings.changes import changed_settings
+
+_MANY_FILES = 500
+
+
+class Analysis(NamedTuple):
+    change: Change
+    outcome: Outcome
+    detail: Detail
+    snapshot: Snapshot | None  # of the head; none without a whole set of coverage
+
+
+def analyse(session: Session, change: Change, step: Callable[[str], None] = lambda _: None) -> Analysis:
+    host, repository, settings = session.host, session.repository, session.settings
+    found, missing = inputs.gather(settings, host.cwd, repository)
+    base_found = inputs.require(settings.base_reports, host.cwd, repository) if found else []
+    base_raw = start_reading(base_found)
+
+    step("Reading the reports and the change")
+    files = frozenset(repository.files())
+    is_slow = not settings.diff and len(files) > _MANY_FILES
+    read_change = in_background(lambda: _read_change(session, change, files), is_slow)
+    raws = read_all(found)
+    diff, committed = read_change()
+    sources = Sources(repository.root, committed, diff)
+    notices = [*session.loaded.notices, *_check_evidence(session, diff, found, missing)]
+    placer = Placer(repository.root, files, sources.lines, settings)
+    reports = [placer.usable_report(report, raw) for report, raw in zip(found, raws, strict=True)]
+    _require_lines(reports, settings)
+    notices += [*dict.fromkeys(notice for report in reports for notice in report.notices)]
+    notices += path_notices(reports)
+
+    step("Finding the baseline")
+    if base_found:
+        baseline: Baseline | None = _given_baseline(session, base_found, base_raw(), files, diff, sources, notices)
+    else:
+        baseline = _stored_baseline(session, change, bool(reports), notices)
+
+    step("Reading the changed code")
+    languages = measured_languages(reports, baseline)
+    edits = read_edits(diff, sources, languages, settings)
+    excuses = find_excuses(diff, edits)
+    measured = measure(reports, baseline, diff, excuses, settings)
+    config = repository.relative(session.loaded.own_file) if session.loaded.own_file else None
+    notices += changed_settings(diff, config, sources.lines)
+    commits = Commits(change.base, change.head, baseline.snapshot.commit if baseline and not base_found else None)
+    behind = baseline.behind if baseline else 0
+    pr = session.event.pr or settings.pr
+    context = Context(settings.name, pr, change.base_branch, change.has_patch, behind, settings.sections)
+    needs_time = bool(measured.carried) or not change.has_patch or session.event.name == "push"
+    time = repository.commit_time(change.head) if needs_time else 0
+    branch = session.event.branch or (repository.branch() if any(gate.branches for gate in settings.gates) else None)
+    tree = _tree(session, files, sources, reports)
+    case = Case(commits, context, branch, time, diff, edits, excuses, tree, languages, measured, baseline, notices)
+    snapshot = measured.snapshot(change.head, time, settings.name) if measured.report_count else None
+    return Analysis(change, *judge(case, settings), snapshot)
+
+
+def _read_change(session: Session, change: Change, files: Collection[str]) -> tuple[Diff, dict[str, bytes]]:
+    """The diff, and the changed files where they are not to be read from the work tree."""
+    repository = session.repository
+    committed = {}
+    if session.settings.diff:
+        from covbot.pipeline.given_diff import read_given_diff
+
+        diff = read_given_diff(session.settings.diff, session.host, files, Sources(repository.root, {}))
+    elif not change.base:
+        diff = []
+    elif session.event.name:  # what the job's own steps wrote or changed is not the author's
+        diff = changes.between(repository, change.base, change.head)
+        committed = repository.blobs(change.head, [file.path for file in diff if file.path and file.hunks])
+    else:
+        diff = changes.to_work_tree(repository, change.base)
+    return diff, committed
+
+
+def _check_evidence(session: Session, diff: Diff, found: Sequence[Found], missing: Sequence[str]) -> list[Notice]:
+    """Without a report, only a change that needs none can pass."""
+    ignore = session.settings.ignore
+    if found:
+        empty = session.settings.diff and not diff
+        return [Notice("empty-diff", "The diff from --diff is empty, so there is no patch to judge.")] if empty else []
+    paths = (path for file in diff for path in (file.path, file.old_path) if path)
+    if any(language_name(path) and not (ignore and ignore(path)) for path in paths):
+        raise inputs.not_found(missing)
+    where = f"at {', '.join(missing)}" if missing else "in the usual places"
+    return [Notice("no-report", f"There is no coverage report {where}, and no changed source file that needs one.")]
+
+
+def _require_lines(reports: Sequence[Report], settings: Settings) -> None:
+    for flag in dict.fromkeys(report.flag for report in reports if report.flag):
+        own = [report for report in reports if report.flag == flag]
+        if settings.flag_rule(flag).paths and not any(report.coverage for report in own):
+            example = next(placement.path for placement in own[0].placements if placement.path)
+            cause = f"{own[0].path} lists no file within the paths of its flag {flag}"
+            raise ReportError(f"{cause}. They start at the repository's root, as in {example}; correct them.")
+    if reports and not any(file.lines for report in reports for file in report.coverage.values()):
+        raise ReportError(
+            f"{reports[0].path} lists no coverable line of this repository. Check what the tests measure."
+        )
+
+
+def _given_baseline(
+    session: Session,
+    found: Sequence[Found],
+    raw: Sequence[RawReport],
+    files: frozenset[str],
+    diff: Diff,
+    sources: Sources,
+    notices: list[Notice],
+) -> Baseline:
+    before = files.difference(file.path for file in diff).union(file.old_path for file in diff if file.old_path)
+    placer = Placer(session.repository.root, before, sources.old_lines, session.settings)
+    reports: list[Report] = [placer.usable_report(*pair) for pair in zip(found, raw, strict=True)]
+    lost = path_notices(reports)
+    notices += [notice._replace(message=f"In the base's report: {notice.message}") for notice in lost if notice.path]
+    return Baseline(Snapshot("", 0, merge_coverage(report.coverage for report in reports), len(reports)))
+
+
+def _stored_baseline(session: Session, change: Change, has_reports: bool, notices: list[Notice]) -> Baseline | None:
+    settings, remote = session.settings, session.remote
+    may_carry = any(rule.carryforward for rule in (*settings.flags, settings.other_flags))
+    start = change.base if change.has_patch else change.head
+    if not remote or not start or not (has_reports or may_carry):
+        return None
+    from covbot.baseline.cache import Cache
+    from covbot.baseline.finding import find_baseline
+
+    cache = None if session.host.in_ci else Cache(session.host.env, remote.url, settings.name)
+    baseline, problems = find_baseline(remote, start, settings.name, cache, settings.offline)
+    notices += problems
+    return baseline
+
+
+def _tree(session: Session, files: Collection[str], sources: Sources, reports: Sequence[Report]) -> Tree:
+    coveragepy = CoveragePy(session.repository.root)
+    return Tree(
+        files,
+        {path for report in reports for placement in report.placements for path in placement.candidates},
+        sources.lines,
+        lambda path: coveragepy.statements(path, "\n".join(sources.lines(path)) + "\n"),
+        coveragepy.leaves_out,
+        None if session.host.in_ci else sources.modified,
+    )

@@ -1,0 +1,1 @@
+"""Where covbot runs: what the run is about, and how its result is published."""

@@ -1,0 +1,1 @@
+"""The Markdown of the comment, the checks and the job summary."""

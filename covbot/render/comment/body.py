@@ -1,0 +1,137 @@
+"""The comment, the check's summary and the job summary: one template, shrunk to fit each."""
+
+import traceback
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from jinja2 import ChoiceLoader, Environment, FunctionLoader, Template, TemplateNotFound, TemplateSyntaxError, Undefined
+from markupsafe import Markup
+
+from covbot.errors import TemplateError
+from covbot.model.naming import check_name
+from covbot.model.notice import counted
+from covbot.model.outcome import Flag, Outcome
+from covbot.model.posting import Failure
+from covbot.model.tally import Tally
+from covbot.render import figures, wording
+from covbot.render.comment import markdown
+from covbot.render.comment.coverage_diff import coverage_diff
+from covbot.render.engine import built_in_templates, environment
+from covbot.render.json_document import failure_document, outcome_document
+from covbot.render.ranges import runs
+
+_BUILT_IN = "comment.md.j2"
+_OWN = "<own>"
+_CUT = "*The end of this report is left out, to fit GitHub's size limit.*\n\n"
+
+
+class Room(NamedTuple):
+    size: int  # bytes, with a margin below GitHub's limit
+    rows: int  # to start from
+
+
+COMMENT, CHECK, SUMMARY = Room(64_000, 20), Room(64_000, 100), Room(1_000_000, 1000)
+
+
+class OwnTemplate(NamedTuple):
+    name: str
+    text: str
+
+
+class Links(NamedTuple):
+    repository: str | None = None
+    report: str | None = None  # the attached HTML page
+
+
+def render_markdown(outcome: Outcome, links: Links, room: Room, own: OwnTemplate | None = None) -> str:
+    try:
+        template = _environment(own).get_template(_OWN if own else _BUILT_IN)
+        return _fitted(template, _variables(outcome, links), room)
+    except Exception as error:  # a template can divide by zero
+        if own is None:
+            raise
+        raise TemplateError(_explained(error, own)) from None
+
+
+def render_failure(failure: Failure) -> str:
+    return _environment(None).get_template("failure.md.j2").render(failure_document(failure))
+
+
+def _fitted(template: Template, variables: Mapping[str, Any], room: Room) -> str:
+    rows = room.rows
+    while len(text := template.render(variables, rows=rows).encode(errors="replace")) > room.size:
+        if not rows:
+            return _CUT + text[: room.size - len(_CUT)].decode(errors="ignore")
+        rows //= 2
+    return text.decode()
+
+
+def _environment(own: OwnTemplate | None) -> Environment:
+    ours = FunctionLoader(lambda name: (own.text, _OWN, None) if own and name == _OWN else None)
+    found = environment(ChoiceLoader([ours, built_in_templates()]), finalize=_as_text)
+    found.filters.update(code=markdown.code, cell=markdown.cell, fenced=markdown.fenced, counted=counted)
+    found.filters.update(ranges=_ranges, listing=_listing)
+    return found
+
+
+def _as_text(value: object) -> object:
+    return value if isinstance(value, Markup | Undefined) else "" if value is None else markdown.text(value)
+
+
+def _variables(outcome: Outcome, links: Links) -> dict[str, Any]:
+    document = outcome_document(outcome)
+    by_path = {file["path"]: file for file in document["files"]}
+
+    def tally(counts: Mapping[str, int] | None) -> Tally | None:
+        return Tally(counts["hits"], counts["misses"], counts["partials"]) if counts else None
+
+    def url(path: str, where: Mapping[str, int] | None = None, commit: str | None = None) -> Markup:
+        commit = commit or outcome.commits.head
+        if not links.repository or not commit or ".." in path.split("/"):
+            return Markup()
+        lines = (
+            "" if not where else f"#L{where['start']}" + (f"-L{where['end']}" if where["end"] > where["start"] else "")
+        )
+        return Markup(f"{links.repository}/blob/{commit}/{quote(path, errors='replace')}{lines}")
+
+    flags: dict[str, Flag] = {flag.name: flag for flag in outcome.flags}
+    return document | {
+        "result": wording.verdict(outcome),
+        "headline": wording.headline(outcome),
+        "excused": wording.excused(outcome),
+        "notes": wording.warnings(outcome),
+        "provenance": figures.provenance(outcome),
+        "coverage_diff": coverage_diff(outcome),
+        "worst_files": [by_path[file.path] for file in outcome.worst_files],
+        "unmeasured_files": [by_path[path] for path in outcome.unmeasured if path in by_path],
+        "report_url": Markup(links.report or ""),
+        "url": url,
+        "check_name": lambda gate: check_name(outcome.context.name, gate["name"]),
+        "percent": lambda counts: figures.percent(tally(counts), outcome.rounding),
+        "change": lambda head, base: figures.change(tally(head), tally(base), outcome.rounding),
+        "carried": lambda flag: figures.carried(flags[flag["name"]]),
+    }
+
+
+def _ranges(lines: Iterable[int]) -> list[dict[str, int]]:
+    return [where._asdict() for where in runs(lines)]
+
+
+def _listing(excerpt: Mapping[str, Any]) -> str:
+    """For a `diff` fence, which colours the lines that start with `!`. A minus would read as deleted."""
+    rows = excerpt["lines"]
+    width = max((len(str(row["number"])) for row in rows), default=0)
+    lines = [f"{'!' if row['missed'] else ' '} {row['number']:>{width}} | {row['text']}".rstrip() for row in rows]
+    return "\n".join([*lines, "  …"] if rows and rows[-1]["number"] < excerpt["range"]["end"] else lines)
+
+
+def _explained(error: Exception, own: OwnTemplate) -> str:
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == _OWN]
+    line = error.lineno if isinstance(error, TemplateSyntaxError) else lines[-1] if lines else None
+    cause = error.message if isinstance(error, TemplateSyntaxError) else str(error) or type(error).__name__
+    if isinstance(error, TemplateNotFound):
+        cause = f"there is no template {error.name}; only {_BUILT_IN} can be extended"
+    place = f"{own.name}:{line}" if line else own.name
+    advice = "Correct it; docs/templates.md lists the variables."
+    return f"{place}: the template is broken: {str(cause).rstrip('.')[:300]}. {advice}"

@@ -1,0 +1,84 @@
+"""Project coverage over time, as a sparkline and as the geometry of a chart."""
+
+import math
+import time
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from covbot.model.listing import TrendPoint
+from covbot.model.notice import counted
+from covbot.model.tally import Rounding, Tally
+from covbot.render import figures
+from covbot.render.terminal.style import Style
+
+MOST_DOTS = 200
+
+_STEPS = tuple(map(Fraction, ("0.05", "0.1", "0.2", "0.5", "1", "2", "5", "10", "25")))
+
+
+class Dot(NamedTuple):
+    """Positions are percentages of the plot, from its top left corner."""
+
+    x: float
+    y: float
+    label: str
+
+
+class Chart(NamedTuple):
+    dots: list[Dot]
+    rules: list[Dot]  # the horizontal grid lines
+    first_date: str
+    last_date: str
+    summary: str
+
+
+def sparkline(values: Sequence[Fraction], style: Style) -> str:
+    """One character a value, scaled from the lowest to the highest."""
+    levels = style.pick("▁▂▃▄▅▆▇█", "_.-=*#")
+    low, high = min(values), max(values)
+    if low == high:
+        return levels[len(levels) // 2 - 1] * len(values)
+    return "".join(levels[round((value - low) / (high - low) * (len(levels) - 1))] for value in values)
+
+
+def course(history: Sequence[Tally], rounding: Rounding) -> str:
+    """`81.20% to 84.00% (+2.80%) over 12 snapshots`"""
+    first, last = history[0], history[-1]
+    ends = f"{figures.percent(first, rounding)} to {figures.percent(last, rounding)}"
+    return f"{ends} ({figures.change(last, first, rounding)}) over {counted(len(history), 'snapshot')}"
+
+
+def date(point: TrendPoint, pattern: str = "%Y-%m-%d") -> str:
+    """In UTC. Git accepts commit times that no calendar function does."""
+    try:
+        return time.strftime(pattern, time.gmtime(point.time))
+    except (OverflowError, OSError, ValueError):
+        return "unknown"
+
+
+def chart(trend: Sequence[TrendPoint], rounding: Rounding) -> Chart | None:
+    """The latest snapshots, evenly spaced. One snapshot makes no trend."""
+    points = [point for point in trend if point.tally.lines][-MOST_DOTS:]
+    if len(points) < 2:
+        return None
+    values = [point.tally.coverage or Fraction(0) for point in points]
+    step = next(step for step in _STEPS if max(values) - min(values) <= 4 * step)
+    low, high = math.floor(min(values) / step) * step, math.ceil(max(values) / step) * step
+    if low == high:
+        low, high = max(low - step, Fraction(0)), min(high + step, Fraction(100))
+
+    def depth(value: Fraction) -> float:
+        return round(float(100 * (high - value) / (high - low)), 2)
+
+    dots = [
+        Dot(
+            round(100 * index / (len(points) - 1), 2),
+            depth(value),
+            f"{rounding.percent(value)} at {point.commit[:7]}, {date(point)}",
+        )
+        for index, (point, value) in enumerate(zip(points, values, strict=True))
+    ]
+    levels = [low + index * step for index in range(int((high - low) / step) + 1)]
+    rules = [Dot(0, depth(level), f"{float(level):g}%") for level in levels]
+    return Chart(dots, rules, date(points[0]), date(points[-1]), course([point.tally for point in points], rounding))

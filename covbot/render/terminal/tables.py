@@ -1,0 +1,134 @@
+"""What `covbot inspect` and `covbot baseline list` print."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from covbot.model.coverage import Coverage
+from covbot.model.listing import TrendPoint
+from covbot.model.notice import Notice, counted, some
+from covbot.model.report import Placement, Report
+from covbot.model.tally import Rounding, Tally, total
+from covbot.render import figures
+from covbot.render.html.trend import course, date, sparkline
+from covbot.render.safe_text import cells
+from covbot.render.terminal.layout import (
+    INDENT,
+    Cell,
+    change_cell,
+    item,
+    labelled,
+    page,
+    paragraph,
+    table,
+    warning_lines,
+)
+from covbot.render.terminal.style import Style
+
+MOST_SPARKS = 60
+MOST_TRENDS = 5
+
+
+def render_inspection(reports: Sequence[Report], merged: Coverage, warnings: Sequence[Notice], style: Style) -> str:
+    """Lists every path, however many: the one that somebody is looking for must be there to search for."""
+    sections = [_totals(reports, merged, style)]
+    for report in reports:
+        sections += _report(report, style)
+    if len(reports) > 1 and merged:
+        rows = [(Cell(path), *_counts(merged[path].tally)) for path in sorted(merged)]
+        sections.append([style.paint("Merged", "strong"), *table(style, ("File", *_COUNTS), rows, "<>>>>")])
+    return page(*sections, warning_lines(style, [notice.message for notice in warnings]))
+
+
+def render_snapshots(points: Sequence[tuple[TrendPoint, str]], rounding: Rounding, style: Style) -> str:
+    """Takes each snapshot with its branch, oldest first."""
+    if not points:
+        return page(paragraph(style, "No snapshots are stored. `covbot baseline save` stores one for HEAD."))
+    histories: dict[str, list[Tally]] = {}
+    rows = []
+    for point, branch in points:
+        history = histories.setdefault(branch, [])
+        rows.append(
+            (
+                Cell(point.commit[:7], "place"),
+                Cell(date(point, "%Y-%m-%d %H:%M")),
+                Cell(branch),
+                Cell(figures.percent(point.tally, rounding) or "no data"),
+                change_cell(figures.change(point.tally, history[-1] if history else None, rounding)),
+                Cell(f"{point.tally.lines:,}"),
+            )
+        )
+        if point.tally.lines:
+            history.append(point.tally)
+    trends = []
+    for branch in sorted(histories, key=lambda branch: -len(histories[branch]))[:MOST_TRENDS]:
+        trends += _trend(branch, histories[branch], rounding, style)
+    header = ("Commit", "Date (UTC)", "Branch", "Coverage", "Change", "Lines")
+    return page(
+        [style.paint(counted(len(points), "snapshot"), "strong")], trends, table(style, header, rows[::-1], "<<<>>>")
+    )
+
+
+_COUNTS = ("Coverage", "Lines", "Missed", "Partial")
+
+
+def _counts(tally: Tally) -> tuple[Cell, ...]:
+    return (
+        Cell(figures.percent(tally, Rounding()) or "-"),
+        Cell(f"{tally.lines:,}"),
+        Cell(f"{tally.misses:,}" if tally.misses else ""),
+        Cell(f"{tally.partials:,}" if tally.partials else ""),
+    )
+
+
+def _totals(reports: Sequence[Report], merged: Coverage, style: Style) -> list[str]:
+    totals = total(file.tally for file in merged.values())
+    title = f"Coverage {figures.percent(totals, Rounding())}" if totals.lines else "No coverable lines"
+    facts = f"{figures.share(totals)} in {counted(totals.files, 'file')}, from {counted(len(reports), 'report')}"
+    if totals.missing:
+        facts += f"; {figures.shortfall(totals)}"
+    lines = labelled(style, style.paint(title, "strong"), len(title), facts)
+    if unplaced := sum(placement.path is None for report in reports for placement in report.placements):
+        lines += paragraph(style, f"{counted(unplaced, 'path')} left out, marked {style.pick('✗', 'x')} below", "bad")
+    return lines
+
+
+def _report(report: Report, style: Style) -> list[list[str]]:
+    name = style.safe(report.path)
+    facts = [report.format, *([f"flag {report.flag}"] if report.flag else []), counted(len(report.coverage), "file")]
+    sections = [labelled(style, style.paint(name, "strong"), cells(name), ", ".join(facts))]
+    unplaced: list[str] = []
+    by_reason: dict[str, list[tuple[Cell, ...]]] = {}
+    for placement in sorted(report.placements, key=lambda placement: placement.written):
+        if placement.path is None:
+            unplaced += _unplaced(placement, style)
+            continue
+        file = report.coverage.get(placement.path)
+        counts = _counts(file.tally) if file else (Cell("left out", "caution"), *[Cell("")] * 3)
+        written = Cell("" if placement.written == placement.path else placement.written, "faint")
+        by_reason.setdefault(placement.reason, []).append((Cell(placement.path), *counts, written))
+    sections.append(unplaced)
+    for reason, rows in by_reason.items():
+        lead = f"{INDENT}{style.paint(style.pick('✓', '+'), 'good')} "
+        heading = paragraph(style, f"{counted(len(rows), 'path')}: {reason}", lead=lead, hang=len(INDENT) + 2)
+        sections.append(heading + table(style, ("File", *_COUNTS, "Written as"), rows, "<>>>><", indent=2 * INDENT))
+    if report.coverage and not report.placements:
+        rows = [(Cell(path), *_counts(report.coverage[path].tally)) for path in sorted(report.coverage)]
+        sections[0] += table(style, ("File", *_COUNTS), rows, "<>>>>")
+    return sections
+
+
+def _unplaced(placement: Placement, style: Style) -> list[str]:
+    name = f"{style.pick('✗', 'x')} {style.safe(placement.written)}"
+    lines = labelled(style, INDENT + style.paint(name, "bad"), len(INDENT) + cells(name), placement.reason)
+    if placement.candidates:
+        lines += paragraph(style, f"It fits {some(placement.candidates, 10)}", "faint", hang=2 * len(INDENT))
+    return lines
+
+
+def _trend(branch: str, history: Sequence[Tally], rounding: Rounding, style: Style) -> list[str]:
+    history = history[-min(MOST_SPARKS, (style.width or 80) - len(INDENT)) :]
+    if len(history) < 2:
+        return []
+    line = sparkline([tally.coverage or Fraction(0) for tally in history], style)
+    summary = course(history, rounding)
+    return [*item(style, f"{branch}: {summary}" if branch else summary), INDENT + style.paint(line, "place")]

@@ -1,0 +1,139 @@
+"""The uncovered new code itself, for a terminal."""
+
+import posixpath
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from covbot.model.listing import Detail, Listing
+from covbot.model.notice import counted
+from covbot.model.outcome import Annotation, ChangedFile, Outcome, Range
+from covbot.render import figures
+from covbot.render.ranges import runs, spelled, widened
+from covbot.render.safe_text import cells, source_line
+from covbot.render.terminal.layout import INDENT, item, labelled, paragraph
+from covbot.render.terminal.style import Style, Tone
+
+CONTEXT = 2
+MOST_CODE_LINES = 120  # no further file's code is shown once this many lines are
+MOST_EXCERPTS = 5  # of one file
+MOST_EXCERPT_LINES = 20
+MOST_NAMED_FILES = 20  # beyond those whose code is shown
+LONGEST_LINE = 200
+
+_SIGNS: dict[str, tuple[str, str, Tone]] = {"missed": ("✗", "x", "bad"), "partial": ("~", "~", "caution")}
+_MEANINGS = {"missed": "never ran", "partial": "ran, but a branch was not taken"}
+
+
+class Places(NamedTuple):
+    """Writes `path:line` as seen from the current folder, which is where terminals and editors look."""
+
+    style: Style
+    cwd: str
+
+    def path(self, path: str) -> str:
+        here, there = [part for part in self.cwd.split("/") if part not in ("", ".")], path.split("/")
+        while here and len(there) > 1 and here[0] == there[0]:
+            del here[0], there[0]
+        return posixpath.join(*[".."] * len(here), *there)
+
+    def entry(self, path: str, line: int | None, text: str, *tones: Tone, indent: str = INDENT) -> list[str]:
+        """The place, and a remark beside it."""
+        relative = self.path(path)
+        name = self.style.safe(relative if line is None else f"{relative}:{line}")
+        label = self.style.paint(name, "place")
+        if self.style.links:
+            from pathlib import Path
+
+            address = Path(relative).resolve().as_uri() + ("" if line is None else f"#{line}")
+            label = f"\x1b]8;;{address}\x1b\\{label}\x1b]8;;\x1b\\"
+        return labelled(self.style, indent + label, len(indent) + cells(name), text, *tones)
+
+
+def uncovered_code(outcome: Outcome, detail: Detail, places: Places) -> list[list[str]]:
+    """Sections: a legend, then the worst files with their code, then the others by name."""
+    files, style = outcome.worst_files, places.style
+    if not files:
+        return []
+    sections, shown = [_legend(files, style)], 0
+    while shown < len(files) and sum(map(len, sections)) < MOST_CODE_LINES:
+        file = files[shown]
+        notes = [note for note in outcome.annotations if note.path == file.path]
+        sections.append(_file(file, detail.listing(file.path), notes, places))
+        shown += 1
+    if rest := files[shown:]:
+        lines = paragraph(style, f"{counted(len(rest), 'more file')}, without the code", "strong")
+        for file in rest[:MOST_NAMED_FILES]:
+            first = min(file.missed_lines + file.partial_lines, default=None)
+            lines += places.entry(file.path, first, figures.shortfall(file.patch))
+        if unnamed := rest[MOST_NAMED_FILES:]:
+            missing = counted(sum(file.patch.missing for file in unnamed), "line")
+            more = f"and {counted(len(unnamed), 'other')} with {missing} missing; --format json lists every line."
+            lines += item(style, more, "faint")
+        sections.append(lines)
+    return sections
+
+
+def _legend(files: Sequence[ChangedFile], style: Style) -> list[str]:
+    present = {"missed": any(file.patch.misses for file in files), "partial": any(f.patch.partials for f in files)}
+    keys = [f"{style.pick(*_SIGNS[kind][:2])} {meaning}" for kind, meaning in _MEANINGS.items() if present[kind]]
+    title = "Uncovered new code"
+    return labelled(style, style.paint(title, "strong"), len(title), f"({'; '.join(keys)})", "faint")
+
+
+def _file(file: ChangedFile, listing: Listing, notes: Sequence[Annotation], places: Places) -> list[str]:
+    style = places.style
+    marks = dict.fromkeys(file.missed_lines, "missed") | dict.fromkeys(file.partial_lines, "partial")
+    marks |= {number: mark for number, mark in listing.marks.items() if mark in _SIGNS}
+    stretches = runs(marks, gap=2 * CONTEXT)
+    largest = sorted(stretches, key=lambda stretch: stretch.start - stretch.end)
+    shown, left_out = (
+        sorted(part, key=lambda each: each.start) for part in (largest[:MOST_EXCERPTS], largest[MOST_EXCERPTS:])
+    )
+
+    name = style.safe(places.path(file.path))
+    summary = f"{figures.shortfall(file.patch)}; {figures.share(file.patch)} covered"
+    lines = labelled(style, style.paint(name, "strong"), cells(name), summary)
+    digits = len(str(max(marks, default=0) + CONTEXT))
+    for stretch in shown:
+        inside = [note for note in notes if stretch.start <= note.start_line <= stretch.end]
+        titles = list(dict.fromkeys(note.title for note in inside))
+        lines += ["", *places.entry(file.path, stretch.start, "; ".join(titles[:3]), "faint")]
+        lines += _excerpt(listing, stretch, marks, digits, style)
+    if left_out:
+        lines += ["", *item(style, f"Not shown: {spelled(left_out)}.", "faint")]
+    return lines
+
+
+def _excerpt(listing: Listing, stretch: Range, marks: dict[int, str], digits: int, style: Style) -> list[str]:
+    numbers = widened(stretch, CONTEXT, len(listing.lines))
+    # A few lines are quicker to read than the remark that they are left out.
+    cut_short = len(numbers) > MOST_EXCERPT_LINES + 2 * CONTEXT
+    if cut_short:
+        numbers = numbers[:MOST_EXCERPT_LINES]
+    code = [(number, source_line(listing.lines[number - 1], LONGEST_LINE).rstrip()) for number in numbers]
+    for edge in (0, -1):
+        while code and not code[edge][1]:
+            del code[edge]
+
+    bar, margin = style.pick("│", "|"), len(INDENT) + digits + 5
+    room = min(style.width - margin, LONGEST_LINE) if style.width else LONGEST_LINE
+    # Where lines do not fit, the indentation that they share is the first thing to go.
+    shared = 0
+    if any(cells(text) > room for _, text in code):
+        shared = min(len(text) - len(text.lstrip(" ")) for _, text in code if text)
+    aside = f"{INDENT}{' ' * (digits + 3)}{style.paint(bar, 'faint')} "
+    lines = []
+    for number, text in code:
+        text = style.cut(style.safe(text[shared:]), room)
+        if number in marks:
+            fancy, plain, tone = _SIGNS[marks[number]]
+            gutter = style.paint(f"{style.pick(fancy, plain)} {number:>{digits}} {bar}", tone)
+        else:
+            gutter, text = style.paint(f"  {number:>{digits}} {bar}", "faint"), style.paint(text, "faint")
+        lines.append(f"{INDENT}{gutter} {text}".rstrip())
+        if number in listing.untaken:
+            arrow = style.paint(style.pick("↑", "^"), "caution")
+            lines += paragraph(style, listing.untaken[number], "caution", lead=f"{aside}{arrow} ", hang=margin + 2)
+    if cut_short:
+        lines += paragraph(style, f"and so on to line {stretch.end}", "faint", lead=aside, hang=margin)
+    return lines

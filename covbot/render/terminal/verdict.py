@@ -1,0 +1,141 @@
+"""The outcome as `covbot check` prints it."""
+
+from collections.abc import Sequence
+
+from covbot.model.listing import Detail
+from covbot.model.notice import counted
+from covbot.model.outcome import Component, Flag, Gate, Outcome
+from covbot.render import figures, wording
+from covbot.render.ranges import runs, spelled
+from covbot.render.safe_text import cells
+from covbot.render.terminal.layout import (
+    INDENT,
+    Cell,
+    change_cell,
+    item,
+    labelled,
+    page,
+    paragraph,
+    table,
+    warning_lines,
+)
+from covbot.render.terminal.style import Style, Tone
+from covbot.render.terminal.uncovered import Places, uncovered_code
+
+MOST_FILES = 15  # in each list of files
+
+_SIGNS = {"passed": ("✓", "+"), "failed": ("✗", "x"), "skipped": ("-", "-")}
+
+
+def render_terminal(outcome: Outcome, detail: Detail, style: Style, *, cwd: str = "") -> str:
+    """`cwd` is the current folder, relative to the repository's root."""
+    places = Places(style, cwd)
+    return page(
+        _verdict(outcome, style),
+        _gates(outcome.gates, style),
+        *uncovered_code(outcome, detail, places),
+        _unmeasured(outcome, places),
+        _excused(outcome, places),
+        _project(outcome, style),
+        _indirect(outcome, places),
+        _parts("Flag", outcome.flags, outcome, style),
+        _parts("Component", outcome.components, outcome, style),
+        warning_lines(style, wording.warnings(outcome)),
+        paragraph(style, figures.provenance(outcome), "faint"),
+    )
+
+
+def _verdict(outcome: Outcome, style: Style) -> list[str]:
+    tone: Tone = "good" if any(gate.status == "passed" for gate in outcome.gates) else "plain"
+    if outcome.verdict == "failed":
+        tone = "bad" if outcome.exit_code else "caution"
+    word = wording.verdict(outcome)
+    return labelled(style, style.paint(word, "strong", tone), len(word), wording.headline(outcome), "strong")
+
+
+def _gates(gates: Sequence[Gate], style: Style) -> list[str]:
+    names = [style.safe(gate.name) for gate in gates]
+    width = max(map(cells, names), default=0)
+    lines = []
+    for gate, name in zip(gates, names, strict=True):
+        tones: dict[str, Tone] = {"passed": "good", "failed": "bad" if gate.blocks else "caution", "skipped": "faint"}
+        sign = style.paint(style.pick(*_SIGNS[gate.status]), tones[gate.status])
+        excuse = gate.informational and gate.status == "failed" and "informational" not in gate.description
+        description = gate.description + (" (informational)" if excuse else "")
+        lines += labelled(style, f"{INDENT}{sign} {name}{' ' * (width - cells(name))}", width + 4, description)
+    return lines
+
+
+def _unmeasured(outcome: Outcome, places: Places) -> list[str]:
+    if not outcome.unmeasured:
+        return []
+    reasons = {file.path: file.reason for file in outcome.files}
+    title = f"No coverage data for {counted(len(outcome.unmeasured), 'changed file')}"
+    entries = [(path, None, reasons.get(path) or "") for path in outcome.unmeasured]
+    return paragraph(places.style, title, "strong", "caution") + _files(entries, places)
+
+
+def _excused(outcome: Outcome, places: Places) -> list[str]:
+    entries = []
+    for file in outcome.files:
+        kinds = ((file.moved_lines, "moved"), (file.reformatted_lines, "reformatted"))
+        if counts := [f"{len(lines):,} {kind}" for lines, kind in kinds if lines]:
+            entries.append((file.path, min(file.moved_lines + file.reformatted_lines), ", ".join(counts)))
+    if not entries:
+        return []
+    return paragraph(places.style, wording.excused(outcome), "strong") + _files(entries, places, most=5)
+
+
+def _project(outcome: Outcome, style: Style) -> list[str]:
+    head, base, rounding = outcome.project.head, outcome.project.base, outcome.rounding
+    if not head.lines:
+        return []
+    title = f"Project coverage {figures.percent(head, rounding)}"
+    change = change_cell(figures.change(head, base, rounding))
+    label, width = style.paint(title, "strong"), len(title)
+    facts = f"{figures.share(head)} in {counted(head.files, 'file')}"
+    if change.text:
+        label, width = f"{label} {style.paint(f'({change.text})', change.tone)}", width + len(change.text) + 3
+        facts += f"; base {figures.percent(base, rounding)}"
+    elif outcome.context.has_patch:
+        facts += "; no baseline"
+    return labelled(style, label, width, facts)
+
+
+def _indirect(outcome: Outcome, places: Places) -> list[str]:
+    losses = sorted((each for each in outcome.indirect if each.lost_lines), key=lambda each: -len(each.lost_lines))
+    if not losses:
+        return []
+    title = f"{counted(sum(len(each.lost_lines) for each in losses), 'line')} outside the patch lost coverage"
+    entries = [
+        (each.path, min(each.lost_lines), spelled(runs(each.lost_lines)) if len(each.lost_lines) > 1 else "")
+        for each in losses
+    ]
+    return paragraph(places.style, title, "strong", "caution") + _files(entries, places)
+
+
+def _files(entries: Sequence[tuple[str, int | None, str]], places: Places, most: int = MOST_FILES) -> list[str]:
+    lines = [line for entry in entries[:most] for line in places.entry(*entry)]
+    if len(entries) > most:
+        more = f"and {counted(len(entries) - most, 'more file')}; --format json lists them all."
+        lines += item(places.style, more, "faint")
+    return lines
+
+
+def _parts(kind: str, parts: Sequence[Flag | Component], outcome: Outcome, style: Style) -> list[str]:
+    if not parts:
+        return []
+    rows = [
+        (
+            Cell(part.name),
+            Cell(figures.percent(part.head, outcome.rounding) or "no data"),
+            change_cell(figures.change(part.head, part.base, outcome.rounding)),
+            Cell(figures.percent(part.patch, outcome.rounding)),
+            Cell(figures.carried(part) if isinstance(part, Flag) else "", "caution"),
+        )
+        for part in parts
+    ]
+    return [
+        style.paint(f"{kind}s", "strong"),
+        *table(style, ("Name", "Coverage", "Change", "Patch", ""), rows, "<>>><"),
+    ]

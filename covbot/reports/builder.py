@@ -1,0 +1,233 @@
+"""Collects a report's rows, in any order and with repeats, within the limits."""
+
+from functools import lru_cache
+
+from covbot.model.coverage import HIT, MISS, PARTIAL, Arm, Branches, FileCoverage, Function, Span
+from covbot.model.merge import merge_branches
+from covbot.model.report import RawFile, RawReport
+from covbot.reports import limits
+from covbot.reports.refusal import Refusal, no_files, over_limit
+
+# .NET compilers give this line number to code that has no source.
+HIDDEN_LINE = 0xFEEFEE
+
+# Tells the arms of one line apart, and puts them in order.
+ArmKey = tuple[int | str, ...]
+_Position = tuple[int, int, int, int]
+
+
+class Budget:
+    """What one report has used of the limits."""
+
+    def __init__(self) -> None:
+        self._lines = self._span_lines = self._details = self._path_length = 0
+
+    def spend_path(self, path: str) -> None:
+        self._path_length += len(path)
+        if self._path_length > limits.TOTAL_PATH_LENGTH:
+            raise over_limit(f"the report's paths have more than {limits.TOTAL_PATH_LENGTH:,} characters in all")
+
+    def spend_lines(self, count: int) -> None:
+        self._lines += count
+        if self._lines > limits.TOTAL_LINES:
+            raise over_limit(f"the report's files have more than {limits.TOTAL_LINES:,} lines in all")
+
+    def spend_span_lines(self, count: int) -> None:
+        self._span_lines += count
+        if self._span_lines > limits.TOTAL_SPAN_LINES:
+            raise over_limit(f"the report's statements span more than {limits.TOTAL_SPAN_LINES:,} lines in all")
+
+    def spend_details(self, count: int = 1) -> None:
+        self.check_details(count)
+        self._details += count
+
+    def check_details(self, count: int) -> None:
+        """Refuses unless there is room for so many more."""
+        if self._details + count > limits.DETAILS:
+            raise over_limit(f"the report has more than {limits.DETAILS:,} branches, statements and functions")
+
+
+def is_source_line(number: int) -> bool:
+    """Tools put generated code on line 0 or -1."""
+    if number > limits.LINE_NUMBER and number != HIDDEN_LINE:
+        raise over_limit(f"a line number is above {limits.LINE_NUMBER:,}")
+    return 0 < number <= limits.LINE_NUMBER
+
+
+@lru_cache(maxsize=1024)
+def counted_branches(taken: int, missed: int) -> Branches:
+    """For a report that does not say which branches were taken."""
+    return Branches(max(taken, 0), max(taken, 0) + max(missed, 0))
+
+
+class FileBuilder:
+    __slots__ = ("_arms", "_blocks", "_branches", "_budget", "_functions", "_lines", "_statements", "module", "path")
+
+    def __init__(self, path: str, module: str, budget: Budget) -> None:
+        self.path = path
+        self.module = module
+        self._budget = budget
+        self._lines = bytearray()
+        self._branches: dict[int, Branches] = {}
+        self._arms: dict[int, dict[tuple[ArmKey, str], bool]] = {}
+        self._statements: dict[_Position, bool] = {}
+        self._blocks: dict[_Position, bool] = {}
+        self._functions: dict[Function, None] = {}
+
+    @property
+    def is_blank(self) -> bool:
+        return not self._lines and not self._branches
+
+    def line(self, number: int, ran: bool) -> None:
+        lines = self._lines
+        if not 0 < number < len(lines):
+            if not is_source_line(number):
+                return
+            self._reach(number)
+        if ran:
+            lines[number] = HIT
+        elif not lines[number]:
+            lines[number] = MISS
+
+    def adopt(self, lines: bytearray, branches: dict[int, Branches]) -> None:
+        """Takes all the rows of a file that is blank."""
+        self._budget.spend_lines(len(lines))
+        self._budget.spend_details(len(branches))
+        self._lines, self._branches = lines, branches
+
+    def branches(self, line: int, found: Branches) -> None:
+        """All the branches of a line, as one run saw them."""
+        if found.total > 0 and is_source_line(line):
+            known = self._branches.get(line)
+            if known is None:
+                self._budget.spend_details()
+            elif known != found:
+                found = merge_branches((known, found))
+            self._branches[line] = found
+
+    def arm(self, line: int, key: ArmKey, taken: bool, label: str = "") -> None:
+        """One branch that has the same key in every run."""
+        if is_source_line(line):
+            arms = self._arms.setdefault(line, {})
+            known = arms.get((key, label))
+            if known is None:
+                self._budget.spend_details()
+            arms[key, label] = known or taken
+
+    def statement(self, span: Span) -> None:
+        self.line(span.start, span.ran)
+        self._keep(span, self._statements)
+
+    def block(self, span: Span) -> None:
+        self._keep(span, self._blocks)
+
+    def function(self, name: str, start: int, end: int = 0) -> None:
+        if name and is_source_line(start):
+            function = Function(name, start, end if end >= start and is_source_line(end) else 0)
+            if function not in self._functions:
+                self._budget.spend_details()
+                self._functions[function] = None
+
+    def finish(self, scheme: str, shared: dict[Branches, Branches]) -> FileCoverage:
+        blocks = _spans(self._blocks)
+        for block in sorted(blocks, key=lambda block: block.ran):
+            self._reach(block.end)
+            state = bytes([HIT if block.ran else MISS])
+            self._lines[block.start : block.end + 1] = state * (block.end + 1 - block.start)
+        for line, arms in self._arms.items():
+            found = _named_branches(arms, scheme)
+            found = shared.setdefault(found, found)
+            known = self._branches.get(line)
+            self._branches[line] = merge_branches((known, found)) if known else found
+        lines, branches, size = self._lines, self._branches, len(self._lines)
+        strays = []
+        for line, found in branches.items():
+            if line >= size or not lines[line]:
+                strays.append(line)
+            elif found.taken < found.total and lines[line] == HIT:
+                lines[line] = PARTIAL
+        # Branches on a line that is not coverable, such as a default argument's, have nowhere to count.
+        for line in strays:
+            del branches[line]
+        functions = tuple(sorted(self._functions, key=lambda function: (function.start, function)))
+        return FileCoverage(bytes(lines), branches, _spans(self._statements), blocks, functions)
+
+    def _reach(self, number: int) -> None:
+        lacking = number + 1 - len(self._lines)
+        if lacking > 0:
+            self._budget.spend_lines(lacking)
+            self._lines += bytes(lacking)
+
+    def _keep(self, span: Span, spans: dict[_Position, bool]) -> None:
+        if not is_source_line(span.start):
+            return
+        # Source maps and Go's //line comments can put the end before the start.
+        sound = span.end >= span.start and is_source_line(span.end)
+        end, end_column = (span.end, max(span.end_column, 0)) if sound else (span.start, 0)
+        position = span.start, max(span.start_column, 0), end, end_column
+        known = spans.get(position)
+        if known is None:
+            self._budget.spend_details()
+            self._budget.spend_span_lines(end + 1 - span.start)
+        spans[position] = known or span.ran
+
+
+def _spans(found: dict[_Position, bool]) -> tuple[Span, ...]:
+    return tuple([Span(*position, ran) for position, ran in sorted(found.items())]) if found else ()
+
+
+def _named_branches(arms: dict[tuple[ArmKey, str], bool], scheme: str) -> Branches:
+    """An arm's id is its place on the line.
+
+    Builds number their blocks differently. Were the ids the tool's own, two runs that missed the same arm under
+    different numbers would have no miss in common, and would merge into a hit.
+    """
+    missed = [Arm(str(place), label) for place, ((_, label), taken) in enumerate(sorted(arms.items())) if not taken]
+    return Branches(len(arms) - len(missed), len(arms), scheme, frozenset(missed))
+
+
+class ReportBuilder:
+    def __init__(self, format_name: str) -> None:
+        self.budget = Budget()
+        # Whether the report's own totals say that there are coverable lines.
+        self.claims_lines = False
+        self._format = format_name
+        self._files: dict[tuple[str, object], FileBuilder] = {}
+        self._roots: dict[str, None] = {}
+
+    def file(self, path: str, module: str = "", apart: object = None) -> FileBuilder:
+        """Entries for one path are one file, unless they differ in `apart`."""
+        key = path.strip(), apart
+        if len(key[0]) > limits.PATH_LENGTH:
+            raise over_limit(f"a path is longer than {limits.PATH_LENGTH:,} characters")
+        file = self._files.get(key)
+        if file is None:
+            if len(self._files) >= limits.FILES:
+                raise over_limit(f"the report lists more than {limits.FILES:,} files")
+            self.budget.spend_path(key[0])
+            file = self._files[key] = FileBuilder(key[0], module, self.budget)
+        return file
+
+    def root(self, folder: str) -> None:
+        self.budget.spend_details()
+        self._roots[folder.strip()] = None
+
+    @property
+    def root_count(self) -> int:
+        return len(self._roots)
+
+    def finish(self) -> RawReport:
+        if not self._files:
+            raise no_files()
+        builders = list(self._files.values())
+        self._files.clear()
+        shared: dict[Branches, Branches] = {}
+        files = []
+        while builders:
+            file = builders.pop()
+            files.append(RawFile(file.path, file.finish(self._format, shared), file.module))
+        if self.claims_lines and not any(file.coverage.lines for file in files):
+            raise Refusal(
+                "the report has totals but does not say which lines ran", "Ask the tool for a report with line details."
+            )
+        return RawReport(self._format, tuple(reversed(files)), tuple(self._roots))

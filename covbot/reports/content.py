@@ -1,0 +1,124 @@
+"""A report's content in pieces, however the file was saved."""
+
+import codecs
+import re
+import stat
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from covbot.reports import limits
+from covbot.reports.refusal import Refusal, cut_short, over_limit
+from covbot.text import evident_encoding
+
+CHUNK_BYTES = 1 << 18
+
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]{1,40})["']""")
+_LEGACY_ENCODINGS = ("iso8859", "cp", "koi8", "mac", "shift_jis", "euc", "gb", "big5")
+# From the stand-ins that `surrogateescape` leaves for bytes that are not UTF-8.
+_AS_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+
+
+class Content:
+    """Each method reads from the start of the file."""
+
+    def __init__(self, file: Path, chunk_bytes: int = CHUNK_BYTES) -> None:
+        status = file.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise Refusal("this is a directory", "Name the report inside it, or use a glob.")
+        if not stat.S_ISREG(status.st_mode):
+            raise Refusal("this is not a regular file", "Save the report to a file and name that.")
+        if status.st_size > limits.REPORT_BYTES:
+            raise _too_large()
+        self._file = file
+        self._chunk_bytes = chunk_bytes
+        with file.open("rb") as stream:
+            self._gzipped = stream.read(2) == b"\x1f\x8b"
+        if self._gzipped:
+            # Unpacking is far quicker than parsing, so the size is checked in a pass of its own.
+            size = 0
+            for chunk in self.raw():
+                size += len(chunk)
+                if size > limits.REPORT_BYTES:
+                    raise _too_large()
+
+    def raw(self) -> Iterator[bytes]:
+        """The bytes, unpacked if gzipped."""
+        return self._unpacked() if self._gzipped else self._stored()
+
+    def utf8(self) -> Iterator[bytes]:
+        """Valid UTF-8 without a byte order mark. No piece ends inside a character."""
+        chunks = self.raw()
+        head = b""
+        while len(head) < 256 and (chunk := next(chunks, b"")):
+            head += chunk
+        encoding = evident_encoding(head) or _declared_encoding(head) or "utf-8"
+        if encoding == "utf-8-sig":
+            head, encoding = head.removeprefix(codecs.BOM_UTF8), "utf-8"
+        native = encoding == "utf-8"
+        decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if native else "replace")
+        for chunk in chain([head], chunks):
+            if native and chunk.isascii() and not decoder.getstate()[0]:
+                yield chunk
+            else:
+                yield _encoded(decoder.decode(chunk))
+        yield _encoded(decoder.decode(b"", final=True))
+
+    def lines(self) -> Iterator[str]:
+        """The lines, without their ends."""
+        return chain.from_iterable(self._batches_of_lines())
+
+    def _batches_of_lines(self) -> Iterator[list[str]]:
+        rest = ""
+        count = 0
+        for chunk in self.utf8():
+            text = rest + chunk.decode()
+            # The "\n" of a "\r\n" may be in the next piece.
+            held = "\r" if text.endswith("\r") else ""
+            batch = text.removesuffix(held).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+            if len(batch[0]) > limits.TOKEN_BYTES:
+                raise over_limit(f"a line is longer than {limits.TOKEN_BYTES // limits.MIB} MiB", count + 1)
+            rest = batch.pop() + held
+            count += len(batch)
+            yield batch
+        if rest:
+            yield [rest.removesuffix("\r")]
+
+    def _stored(self) -> Iterator[bytes]:
+        with self._file.open("rb") as stream:
+            while chunk := stream.read(self._chunk_bytes):
+                yield chunk
+
+    def _unpacked(self) -> Iterator[bytes]:
+        import gzip
+        import zlib
+
+        try:
+            with gzip.open(self._file) as stream:
+                while chunk := stream.read(self._chunk_bytes):
+                    yield chunk
+        except EOFError:
+            raise cut_short() from None
+        except (gzip.BadGzipFile, zlib.error):
+            raise Refusal("the gzip data is damaged", "Copy or compress the report again.") from None
+
+
+def _too_large() -> Refusal:
+    return over_limit(f"the report is larger than {limits.REPORT_BYTES // limits.MIB:,} MiB")
+
+
+def _declared_encoding(head: bytes) -> str | None:
+    """An XML declaration's legacy encoding. .NET declares UTF-16 in files that it then saves as UTF-8."""
+    declared = _DECLARED.match(head)
+    try:
+        name = codecs.lookup(declared[1].decode()).name if declared else ""
+    except LookupError:
+        return None
+    return name if name.startswith(_LEGACY_ENCODINGS) else None
+
+
+def _encoded(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return text.translate(_AS_WINDOWS_1252).encode()

@@ -1,0 +1,1 @@
+"""coverage.py's own formats, settings and analysis."""

@@ -1,0 +1,48 @@
+"""What coverage.py would make of a file, under the project's own settings.
+
+coverage.py is imported on first use. Its `Coverage` class is never made, since that loads the project's plugins.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from covbot.model.coverage import FileCoverage
+from covbot.model.report import Trace
+
+if TYPE_CHECKING:
+    from covbot.reports.coveragepy.config import Config
+
+
+class CoveragePy:
+    """Paths are relative to `root`. Each has the nearest settings, from its folder up to the root."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root.absolute()
+        self._configs: dict[str, Config] = {}
+
+    def leaves_out(self, path: str) -> bool:
+        """Whether `omit`, `include` or a `source` setting keeps the file out of reports."""
+        return self._config(path).leaves_out(path)
+
+    def statements(self, path: str, source: str) -> frozenset[int] | None:
+        """The lines that a report would list, or None if the source does not parse."""
+        from covbot.reports.coveragepy.analysis import statements
+
+        return statements(source, self._config(path))
+
+    def reanalyse(self, path: str, trace: Trace, source: str) -> FileCoverage | None:
+        """What `coverage xml` would say of a file from a `.coverage` report, or None if the source does not parse."""
+        from covbot.reports.coveragepy.analysis import reanalyse
+
+        return reanalyse(source, trace, self._config(path))
+
+    def _config(self, path: str) -> "Config":
+        from covbot.reports.coveragepy.config import Config, read_config
+
+        folder = path.rpartition("/")[0]
+        if folder not in self._configs:
+            config = read_config(self._root, folder)
+            if config is None:
+                config = self._config(folder) if folder else Config(self._root, folder)
+            self._configs[folder] = config
+        return self._configs[folder]

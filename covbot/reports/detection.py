@@ -1,0 +1,110 @@
+"""Tells a report's format from its content, and names what people pass by mistake."""
+
+import re
+
+from covbot.reports import limits
+from covbot.reports.content import Content
+from covbot.reports.refusal import Refusal, not_a_report, over_limit, quoted
+from covbot.reports.xml_stream import Attributes, XmlReader
+
+_HEAD_BYTES = 1 << 16
+_XML_STEP = 1 << 10
+
+_LCOV = re.compile(rb"(?:^|[\r\n])[ \t]*(?:TN|SF|KF):")
+_GO = re.compile(rb"mode: *(?:set|count|atomic)\b|[^\r\n]{1,4096}:\d+\.\d+,\d+\.\d+ \d+ \d")
+_HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
+
+_MISTAKEN_BYTES = (
+    (b"PK\x03\x04", "a zip archive", "Unpack it and name the report inside."),
+    (b"\x01\xc0\xc0", "JaCoCo's execution data", "Make the XML report with `mvn jacoco:report` or `jacocoTestReport`."),
+    (b"adcg", "gcc's raw coverage data", "Make a report from it with gcovr or lcov."),
+    (b"\x81rforpl\xff", "LLVM's raw profile data", "Make a report from it with `llvm-cov export -format=lcov`."),
+    (b"!coverage.py:", "a data file of coverage.py 4", "Make a report from it with `coverage xml`."),
+    (b"version https://git-lfs", "a Git LFS pointer", "Fetch the report with `git lfs pull`."),
+)
+_TEST_RESULTS = {"testsuites": "JUnit", "testsuite": "JUnit", "TestRun": "TRX", "test-run": "NUnit"}
+_XML_ROOTS = {"report": "formats.jacoco", "CoverageSession": "formats.opencover"}
+
+
+def detect(content: Content) -> str:
+    """The name of the module that reads the report."""
+    start = next(content.raw(), b"")
+    if start.startswith(b"SQLite format 3\0"):
+        return "coveragepy.data"
+    for mark, what, remedy in _MISTAKEN_BYTES:
+        if start.startswith(mark):
+            raise Refusal(f"this is {what}, not a report that covbot reads", remedy)
+    head = _head(content)
+    if not head:
+        raise Refusal("the file is empty", "Check that the tests ran with coverage on and wrote their report here.")
+    if _HTML.match(head):
+        raise Refusal(
+            "this is an HTML page, not a coverage report",
+            "Use the tool's XML, LCOV or JSON output; if the file was downloaded, check that the download worked.",
+        )
+    if head.startswith(b"<"):
+        return _xml_format(content)
+    if head.startswith(b"{"):
+        from covbot.reports.json_detection import json_format
+
+        return json_format(content)
+    if _GO.match(head):
+        return "formats.go"
+    if _LCOV.search(head):
+        return "formats.lcov"
+    raise not_a_report("not a coverage report in any format that covbot knows")
+
+
+def _head(content: Content) -> bytes:
+    head = b""
+    for chunk in content.utf8():
+        head = (head + chunk).lstrip()
+        if len(head) >= _HEAD_BYTES:
+            break
+    return head[:_HEAD_BYTES]
+
+
+class _FirstElements(XmlReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: list[str] = []
+
+    def start(self, name: str, attributes: Attributes) -> None:
+        self.names.append(name)
+
+
+def _first_elements(content: Content) -> list[str]:
+    """The root element, and those after it up to at least its first child."""
+    reader = _FirstElements()
+    for chunk in content.utf8():
+        for piece in (chunk[:_XML_STEP], chunk[_XML_STEP:]):
+            try:
+                reader.feed(piece)
+            except Refusal:
+                # Whatever is wrong past the root, the format's own reader meets it again.
+                if not reader.names:
+                    raise
+                return reader.names
+            if len(reader.names) > 1:
+                return reader.names
+        if reader.fed > 2 * limits.TOKEN_BYTES:
+            raise over_limit(f"the XML has no content in its first {2 * limits.TOKEN_BYTES // limits.MIB} MiB")
+    if not reader.names:
+        reader.feed(b"", final=True)
+    return reader.names
+
+
+def _xml_format(content: Content) -> str:
+    root, child, *_ = *_first_elements(content), ""
+    if root == "coverage":
+        if child == "file":
+            raise not_a_report("SonarQube's generic coverage format, which covbot does not read")
+        return "formats.clover" if child in ("project", "testproject") else "formats.cobertura"
+    if root in _TEST_RESULTS:
+        raise Refusal(
+            f"this is a {_TEST_RESULTS[root]} file of test results, not a coverage report",
+            "Name the file that the coverage tool wrote, such as coverage.xml.",
+        )
+    if root not in _XML_ROOTS:
+        raise not_a_report(f"XML with the root element {quoted(root)}, not a coverage report that covbot knows")
+    return _XML_ROOTS[root]

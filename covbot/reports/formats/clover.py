@@ -1,0 +1,58 @@
+"""Clover XML, from OpenClover, PHPUnit, Istanbul and gcovr."""
+
+from covbot.model.report import RawReport
+from covbot.reports.builder import FileBuilder, counted_branches
+from covbot.reports.content import Content
+from covbot.reports.numbers import ran, whole
+from covbot.reports.refusal import Refusal
+from covbot.reports.xml_stream import Attributes, XmlReportReader
+
+
+def read(content: Content) -> RawReport:
+    return _Reader().read_report(content)
+
+
+class _Reader(XmlReportReader):
+    def __init__(self) -> None:
+        super().__init__("clover")
+        self._file: FileBuilder | None = None
+        self._conditions: dict[int, int] = {}
+
+    def start(self, name: str, attributes: Attributes) -> None:
+        if name == "line":
+            if self._file:
+                self._line(self._file, attributes)
+        elif "testproject" in self.open:
+            return
+        elif name == "file":
+            path = attributes.get("path") or attributes.get("name")
+            if not path:
+                raise Refusal("a <file> has no name")
+            self._file, self._conditions = self.report.file(path), {}
+        elif name == "metrics" and attributes.get("statements", "").strip("0. "):
+            self.report.claims_lines = True
+
+    def end(self, name: str) -> None:
+        if name == "file":
+            self._file = None
+
+    def _line(self, file: FileBuilder, attributes: Attributes) -> None:
+        number = whole(attributes.get("num"), "a line number")
+        kind = attributes.get("type")
+        if kind == "method":
+            file.function(attributes.get("name") or attributes.get("signature", ""), number)
+        elif kind != "cond":
+            file.line(number, ran(attributes.get("count")))
+        elif "count" in attributes:
+            # Istanbul: `truecount` branches were taken and `falsecount` were not.
+            taken, missed = (whole(attributes.get(key, 0), "a branch count") for key in ("truecount", "falsecount"))
+            file.line(number, ran(attributes["count"]))
+            file.branches(number, counted_branches(taken, missed))
+        else:
+            # Clover itself: how often one condition was true and how often false.
+            true, false = ran(attributes.get("truecount")), ran(attributes.get("falsecount"))
+            place = self._conditions[number] = self._conditions.get(number, 0) + 1
+            self.report.budget.check_details(len(self._conditions))
+            file.line(number, true or false)
+            file.arm(number, (place, 0), true, "the true branch")
+            file.arm(number, (place, 1), false, "the false branch")

@@ -1,0 +1,133 @@
+"""LCOV tracefiles, versions 1 and 2."""
+
+import re
+
+from covbot.model.report import RawReport
+from covbot.reports import limits
+from covbot.reports.builder import ReportBuilder, counted_branches
+from covbot.reports.content import Content
+from covbot.reports.coveragepy import branches as coveragepy_branches
+from covbot.reports.numbers import ran, whole
+from covbot.reports.refusal import Refusal, cut_short, over_limit, quoted
+
+_END = "end_of_record"
+_PADDING = " \t\ufeff"
+# Nearly every record, which takes a shorter way.
+_USUAL_LINE = re.compile(r"DA:([0-9]{1,9}),(0|[1-9][0-9]{0,19})")
+# `FN:start,name` or `FN:start,end,name`. A C++ name can hold commas.
+_FUNCTION = re.compile(r"(\d{1,9}),(?:(\d{1,9}),)?(.*)")
+_FUNCTION_PLACE = re.compile(r"(\d{1,9}),(\d{1,9})(?:,(\d{1,9}))?")
+_COVERAGEPY_ARM = re.compile(r"jump to line (\d{1,9})|jump to the function exit|return from .+|exit .+")
+# Istanbul writes "NaN" for a branch that a source map has lost.
+_NEVER_REACHED = ("-", "NaN")
+
+
+def read(content: Content) -> RawReport:
+    _check_branch_count(content)
+    report = ReportBuilder("lcov")
+    section: _Section | None = None
+    number = 0
+    try:
+        for number, line in enumerate(content.lines(), 1):  # noqa: B007
+            if section and (usual := _USUAL_LINE.fullmatch(line)):
+                section.file.line(int(usual[1]), usual[2] != "0")
+                continue
+            line = line.strip(_PADDING)
+            if line.startswith(_END):
+                if section:
+                    section.close()
+                # Joining files that lack a final newline leaves the next record on this line.
+                section, line = None, line.removeprefix(_END).lstrip(_PADDING)
+            kind, _, value = line.partition(":")
+            if kind in ("SF", "KF"):
+                if section:
+                    raise cut_short()
+                section = _Section(report, value)
+            elif section:
+                section.record(kind, value)
+            elif kind in ("DA", "BRDA"):
+                raise Refusal(f"a {kind} record has no SF record before it to name its file")
+    except Refusal as refusal:
+        refusal.line = refusal.line or number
+        raise
+    if section:
+        raise cut_short(number)
+    return report.finish()
+
+
+def _check_branch_count(content: Content) -> None:
+    """Counting is a hundred times quicker than reading up to the limit."""
+    if sum(chunk.count(b"BRDA:") for chunk in content.utf8()) > limits.DETAILS:
+        raise over_limit(f"the report has more than {limits.DETAILS:,} branch records")
+
+
+class _Section:
+    """The records from one `SF` to its `end_of_record`."""
+
+    def __init__(self, report: ReportBuilder, path: str) -> None:
+        self._report = report
+        self.file = report.file(path)
+        self._arms: dict[int, dict[tuple[str, str], bool]] = {}
+        self._places: dict[str, tuple[int, int]] = {}
+
+    def record(self, kind: str, value: str) -> None:
+        if kind == "DA":
+            # A third field is a checksum.
+            fields = value.split(",", 2)
+            if len(fields) < 2:
+                raise Refusal(f"the DA record {quoted(value)} has no hit count")
+            self.file.line(whole(fields[0], "a line number"), ran(fields[1]))
+        elif kind == "BRDA":
+            self._branch(value)
+        elif kind == "FN":
+            if found := _FUNCTION.fullmatch(value):
+                self.file.function(found[3], int(found[1]), int(found[2] or 0))
+        elif kind == "FNL":
+            if found := _FUNCTION_PLACE.fullmatch(value):
+                self._report.budget.spend_details()
+                self._places[found[1]] = int(found[2]), int(found[3] or 0)
+        elif kind == "FNA":
+            fields = value.split(",", 2)
+            if len(fields) == 3 and fields[0] in self._places:
+                self.file.function(fields[2], *self._places[fields[0]])
+        elif kind == "LF" and value.strip("0 "):
+            self._report.claims_lines = True
+
+    def _branch(self, value: str) -> None:
+        # In version 2 the branch may be an expression, with commas of its own.
+        head, _, count = value.rpartition(",")
+        fields = head.split(",", 2)
+        if len(fields) < 3:
+            raise Refusal(f"the BRDA record {quoted(value)} lacks a field")
+        line, block, branch = whole(fields[0], "a line number"), fields[1].strip(), fields[2].strip()
+        taken = count.strip() not in _NEVER_REACHED and ran(count)
+        # Version 2 flags a block with "e" (exception), "f" (fall-through) or "U" (marked unreachable).
+        if "U" not in block:
+            arms = self._arms.setdefault(line, {})
+            key = block.lstrip("ef"), branch
+            arms[key] = taken or arms.get(key, False)
+
+    def close(self) -> None:
+        # V8's tools (c8, Node's test runner) make each block a branch 0, and number only those that the run saw.
+        unstable = all(branch == "0" for arms in self._arms.values() for _, branch in arms)
+        for line, arms in self._arms.items():
+            if unstable:
+                taken = sum(arms.values())
+                self.file.branches(line, counted_branches(taken, len(arms) - taken))
+            elif (missed := _coveragepy_misses(arms)) is not None:
+                self.file.branches(line, coveragepy_branches.branches(len(arms), missed))
+            else:
+                for (block, branch), was_taken in arms.items():
+                    self.file.arm(line, (len(block), block, len(branch), branch), was_taken)
+
+
+def _coveragepy_misses(arms: dict[tuple[str, str], bool]) -> list[int] | None:
+    """Where the branches not taken lead, if coverage.py described them all."""
+    missed = []
+    for (_, branch), taken in arms.items():
+        described = _COVERAGEPY_ARM.fullmatch(branch)
+        if not described:
+            return None
+        if not taken:
+            missed.append(int(described[1] or coveragepy_branches.EXIT))
+    return missed

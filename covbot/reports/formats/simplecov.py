@@ -1,0 +1,85 @@
+"""SimpleCov's .resultset.json, and the coverage.json of its JSON formatter."""
+
+import re
+from collections import Counter
+
+from covbot.model.report import RawReport
+from covbot.reports.builder import FileBuilder, ReportBuilder
+from covbot.reports.content import Content
+from covbot.reports.json_stream import JsonStream, as_list, as_object
+from covbot.reports.numbers import ran, whole
+from covbot.reports.refusal import Refusal, quoted
+from covbot.text import encodable
+
+# Ruby's `[:kind, id, line, column, end line, end column]`
+_PLACE = re.compile(r'\[:"?([^,"]{1,20})"?, \d+, (\d{1,18}), (\d{1,18}), (\d{1,18}), (\d{1,18})\]')
+_LABELS = {
+    "then": "the then branch",
+    "else": "the else branch",
+    "when": "a when clause",
+    "in": "an in clause",
+    "body": "the loop's body",
+}
+# The formatter's word for what lies between :nocov: comments.
+_IGNORED = "ignored"
+
+
+def read(content: Content) -> RawReport:
+    report = ReportBuilder("simplecov")
+    stream = JsonStream(content)
+    for outer in stream.members():
+        if not stream.at_object():
+            stream.value()
+            continue
+        # A result set has `suite.coverage.path`, and the formatter's output has `coverage.path`.
+        for inner in stream.members():
+            if inner == "coverage" and stream.at_object() and outer != "groups":
+                for path in stream.members():
+                    _add_file(report, path, stream.value())
+            elif outer == "coverage" and inner != "timestamp":
+                _add_file(report, inner, stream.value())
+            else:
+                stream.value()
+    stream.expect_end()
+    return report.finish()
+
+
+def _add_file(report: ReportBuilder, path: str, value: object) -> None:
+    file = report.file(encodable(path))
+    # Before 0.18, an entry is the bare list of lines.
+    entry = {"lines": value} if isinstance(value, list) else as_object(value, f"the entry for {quoted(path)}")
+    for number, count in enumerate(as_list(entry.get("lines"), f"the list of lines of {quoted(path)}"), 1):
+        if count is not None and count != _IGNORED:
+            file.line(number, ran(count))
+    branches = entry.get("branches") or {}
+    if isinstance(branches, list):
+        _add_formatted_branches(file, branches)
+    else:
+        _add_branches(file, as_object(branches, "a file's `branches`"))
+
+
+def _add_branches(file: FileBuilder, conditions: dict[str, object]) -> None:
+    for condition, arms in conditions.items():
+        _, place = _place(condition)
+        for arm, count in as_object(arms, "a condition").items():
+            kind, arm_place = _place(arm)
+            file.arm(place[0], (*place, *arm_place, kind), ran(count), _LABELS.get(kind, ""))
+
+
+def _add_formatted_branches(file: FileBuilder, branches: list[object]) -> None:
+    """The formatter leaves out the condition, so an arm counts on its own line."""
+    seen: Counter[int] = Counter()
+    for value in branches:
+        branch = as_object(value, "a branch")
+        line, kind = whole(branch.get("start_line"), "a line number"), branch.get("type")
+        seen[line] += 1
+        if branch.get("coverage") != _IGNORED:
+            label = _LABELS.get(kind, "") if isinstance(kind, str) else ""
+            file.arm(line, (0, seen[line]), ran(branch.get("coverage")), label)
+
+
+def _place(key: str) -> tuple[str, tuple[int, ...]]:
+    found = _PLACE.fullmatch(key)
+    if not found:
+        raise Refusal(f"{quoted(key)} is not the place of a branch")
+    return found[1], tuple(map(int, found.groups()[1:]))

@@ -1,0 +1,152 @@
+"""The files that one path of a report could mean."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from covbot.languages.registry import language_name
+from covbot.model.paths import ancestors, folder, join
+from covbot.reports.paths.evidence import Evidence
+from covbot.reports.paths.foreign import DEPENDENCY, INSTALLED, objection, on_disk, why_unlisted
+from covbot.reports.paths.index import FileIndex, tails, under
+
+# With more namesakes than this, only those that some evidence points to are looked at.
+CROWD = 16
+_OTHER_GO_MODULE = "it is in no Go module of this repository"
+_JVM = frozenset({"java", "kotlin", "scala", "groovy"})
+
+
+class Shift(NamedTuple):
+    """From a report's paths to the repository's: one leading folder is dropped, and another put in its place."""
+
+    drop: str
+    add: str
+
+    @property
+    def meaning(self) -> str:
+        return (
+            f"{self.drop} stands for {self.add or 'the root'}"
+            if self.drop
+            else f"paths start at {self.add or 'the root'}"
+        )
+
+
+class Candidate(NamedTuple):
+    path: str
+    shift: Shift
+    rule: str = ""  # the reason, where a language's own rule names the file and not just a likeness
+    whole: bool = True  # all of the path as written is in the file's
+    shared: int = 0  # how many names the two paths end in alike
+
+
+class Finding(NamedTuple):
+    candidates: list[Candidate]
+    why_none: str = ""
+
+
+def is_jvm(path: str) -> bool:
+    return language_name(path) in _JVM
+
+
+def by_rule(written: str, full: str, root: str, homes: Sequence[str], evidence: Evidence) -> Finding | None:
+    """The answer, even if empty, where the path's own form or the work tree settles what it may mean."""
+    index = evidence.index
+    inside = under(full, root)
+    if inside in index.files:
+        return Finding([Candidate(inside, Shift(root, ""), "inside the repository")])
+    if installed := INSTALLED.match(full):
+        why = f"{DEPENDENCY}: no package of the repository has {installed[2]}"
+        return Finding(list(_installed(installed[1], installed[2], index)), why)
+    if language_name(written) == "go" and not written.startswith(("/", "_/")) and (found := _in_go(written, evidence)):
+        return found
+    if unlisted := on_disk(inside or full, () if inside else homes, evidence):
+        linked = [Candidate(unlisted, Shift("", ""), "through a symbolic link")] if unlisted in index.files else []
+        return Finding(linked, why_unlisted(unlisted, evidence))
+    if inside is not None and not is_jvm(written):
+        return Finding([], why_unlisted(inside, evidence))
+    return None
+
+
+def _in_go(written: str, evidence: Evidence) -> Finding | None:
+    files, modules = evidence.index.files, evidence.go_modules
+    for module in ancestors(folder(written)):
+        if module in modules:
+            places = [(home, join(home, written[len(module) + 1 :])) for home in modules[module]]
+            rule = f"in the Go module {module}"
+            found = [Candidate(path, Shift(module, home), rule) for home, path in places if path in files]
+            return Finding(found, why_unlisted(places[0][1], evidence))
+    if modules and "." in folder(written).partition("/")[0].strip(".") and written not in files:
+        return Finding([], _OTHER_GO_MODULE)
+    return None
+
+
+def by_likeness(written: str, full: str, near: Sequence[str], evidence: Evidence) -> Finding:
+    """`near` are the folders that the report lies in or is named after."""
+    index = evidence.index
+    name = full.rpartition("/")[2]
+    paths: Iterable[str] = index.named(name)
+    if not paths:
+        return Finding([], objection(full, folder(full), evidence) or f"no file in the repository is named {name}")
+    if len(index.named(name)) > CROWD:
+        places = (join(home, tail) for home in ("", *near) for tail in tails(full))
+        paths = dict.fromkeys([*(path for path in places if path in index.files), *likest(full, index)[:CROWD]])
+    found = [likeness(written, full, path) for path in paths]
+    likest_of_all = max(found, key=lambda candidate: candidate.shared)
+    if why := objection(full, likest_of_all.shift.drop, evidence):
+        return Finding([], why)
+    found = [candidate for candidate in found if not objection(full, candidate.shift.drop, evidence)]
+    if is_jvm(written) and not written.startswith(("/", "../")):
+        package = folder(written).replace("/", ".")
+        why = f"every {name} declares a package" if not package else f"no {name} declares the package {package}"
+        return Finding(_in_package(written, found, evidence), why)
+    if (
+        language_name(written) == "go"
+        and evidence.go_modules
+        and written == full
+        and not full.startswith(("/", "../", "_/"))
+    ):
+        # The standard library's import paths look like relative ones.
+        homes = {"", *(home for places in evidence.go_modules.values() for home in places)}
+        return Finding([c for c in found if c.shift.drop or c.shift.add in homes], _OTHER_GO_MODULE)
+    return Finding(found)
+
+
+def is_crowded(full: str, index: FileIndex) -> bool:
+    """Whether `by_likeness` had to leave out files that are as like the path as those that it gave."""
+    return len(likest(full, index)) > CROWD
+
+
+def likest(full: str, index: FileIndex) -> list[str]:
+    return next((paths for tail in tails(full) if (paths := index.ending_in(tail))), [])
+
+
+def likeness(written: str, full: str, path: str) -> Candidate:
+    theirs, ours = full.split("/"), path.split("/")
+    shared = 1
+    while shared < min(len(theirs), len(ours)) and theirs[-shared - 1] == ours[-shared - 1]:
+        shared += 1
+    drop = "/".join(theirs[:-shared]) or ("/" if full.startswith("/") else "")
+    whole = not written.startswith("/") and shared >= sum(part != ".." for part in written.split("/"))
+    return Candidate(path, Shift(drop, "/".join(ours[:-shared])), "", whole, shared)
+
+
+def _in_package(written: str, found: list[Candidate], evidence: Evidence) -> list[Candidate]:
+    """A JVM report names a file by its package, which Kotlin and Scala need not mirror in folders."""
+    whole = [candidate for candidate in found if candidate.whole]
+    if (len(whole) == 1 and folder(written)) or any(candidate.path == written for candidate in whole):
+        return whole
+    declaring = evidence.declaring(written)
+    mirrored = [candidate for candidate in whole if candidate.path in declaring]
+    rule = "declares that package"
+    elsewhere = [Candidate(path, Shift(folder(written), folder(path)), rule) for path in declaring[: CROWD + 1]]
+    # A path that declares no package of its own may just be relative to some folder.
+    return mirrored or elsewhere or (whole if folder(written) else [])
+
+
+def _installed(site: str, module: str, index: FileIndex) -> Iterator[Candidate]:
+    for path in index.ending_in(module)[: CROWD + 1]:
+        home = path[: -len(module)].rstrip("/")
+        is_import_root = not home or join(home, "__init__.py") not in index.files
+        # A lone module has no package path to match, so it must lie where modules are installed from.
+        is_project = any(join(home, name) in index.files for name in ("pyproject.toml", "setup.py"))
+        if is_import_root and ("/" in module or is_project or home.rpartition("/")[2] in ("", "src", "lib")):
+            yield Candidate(path, Shift(site, home), "an installed copy with the same package path")

@@ -1,0 +1,188 @@
+"""Choosing among the candidates of a report's paths, by what the report as a whole shows."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from covbot.languages.registry import is_support, is_test
+from covbot.model.paths import ancestors, folder
+from covbot.model.report import RawFile
+from covbot.reports.paths.candidates import Candidate, Shift, is_jvm
+from covbot.reports.paths.evidence import IMPOSSIBLE, Evidence
+from covbot.reports.paths.hints import Origin, names_in
+
+_BUILD_OUTPUT = re.compile(r"(?:^|/)(?:dist|build|out|lib|target|obj|gen|generated)$")
+
+
+@dataclass
+class Entry:
+    """One file of a report, on its way to a file of the repository."""
+
+    file: RawFile
+    written: str  # normalised
+    fulls: Sequence[str]  # joined to each source root
+    candidates: list[Candidate] = field(default_factory=list)
+    crowded: bool = False  # there are more candidates than these
+    evidence: str = ""  # what ruled the others out
+    why_none: str = ""  # the answer if no candidate is left
+    stranger: bool = False  # a dependency or build output, which says nothing of where the rest belong
+
+
+def narrow(entries: Sequence[Entry], origin: Origin, evidence: Evidence) -> None:
+    """Leaves each entry the candidates that nothing speaks against."""
+    support: defaultdict[Shift, set[int]] = defaultdict(set)
+    for number, entry in enumerate(entries):
+        for candidate in entry.candidates:
+            support[candidate.shift].add(number)
+    below = Counter(drop for entry in entries if not entry.stranger for drop in set(_drops(entry)))
+    explained = Counter(drop for entry in entries for drop in {found.shift.drop for found in entry.candidates})
+    judge = _Judge(support, origin, len({entry.file.module for entry in entries}) > 1)
+
+    def doubt(entry: Entry, candidate: Candidate) -> str:
+        drop, add = candidate.shift
+        if candidate.rule or (not drop and (not add or candidate.shared > 1)):
+            return ""
+        alone = len(support[candidate.shift]) < 2
+        if explained[drop] < 3 and 4 * explained[drop] < below[drop] and drop:
+            return f"few other paths under {drop} fit, so they look like another project's"
+        if not candidate.whole and candidate.shared == 1:
+            is_relative = not drop.startswith("/")
+            is_unfounded = alone and add and not judge.is_indicated(candidate.shift)
+            if is_unfounded or (is_relative and (alone or add)) or (add and _BUILD_OUTPUT.search(drop)):
+                return "they share only the file name"
+        doubtful = (alone and candidate.shared == 1) or 2 * explained[drop] <= below[drop]
+        if doubtful and evidence.fit(candidate.path, entry.file.coverage) == IMPOSSIBLE:
+            return "the lines listed do not fit that file"
+        return ""
+
+    for entry in entries:
+        _sift(entry, doubt)
+        judge.choose(entry)
+    _respect_anchors(entries, judge)
+
+
+def _sift(entry: Entry, doubt: Callable[[Entry, Candidate], str]) -> None:
+    doubts = [(candidate, doubt(entry, candidate)) for candidate in entry.candidates]
+    entry.candidates = [candidate for candidate, why in doubts if not why]
+    if doubts and not entry.candidates:
+        candidate, why = max(doubts, key=lambda pair: pair[0].shared)
+        entry.why_none = f"not taken for {candidate.path}: {why}"
+
+
+def _drops(entry: Entry) -> Iterator[str]:
+    """Every leading part of the entry's paths, the empty one included where a path is plainly relative."""
+    for path in entry.fulls:
+        if not path.startswith("../"):
+            yield "/" if path.startswith("/") else ""
+        yield from ancestors(folder(path))
+
+
+def _respect_anchors(entries: Sequence[Entry], judge: "_Judge") -> None:
+    """Once a folder of the report is known to be one of ours, a path in it that we lack is not a namesake of ours."""
+    chosen = Counter(entry.candidates[0].shift for entry in entries if len({c.shift for c in entry.candidates}) == 1)
+    anchors: defaultdict[str, list[Shift]] = defaultdict(list)
+    for shift, _ in chosen.most_common():
+        if len(anchors[shift.drop]) < 4 or judge.is_home(shift):
+            anchors[shift.drop].append(shift)
+
+    def overruled(entry: Entry, candidate: Candidate) -> str:
+        shift = candidate.shift
+        for drop in () if candidate.rule else _drops(entry):
+            for anchor in anchors.get(drop, ()) if len(drop) <= len(shift.drop) else ():
+                stronger = chosen[anchor] >= chosen[shift]
+                if drop == shift.drop:
+                    wins = anchor != shift and stronger and judge.is_home(anchor) and not judge.is_home(shift)
+                else:
+                    wins = shift.drop.startswith(drop) and (stronger or not anchor.add)
+                if wins:
+                    return f"in this report {anchor.meaning}, which lacks it"
+        return ""
+
+    for entry in entries:
+        if not (is_jvm(entry.written) and not entry.written.startswith("/")):  # packages have many source folders
+            _sift(entry, overruled)
+
+
+class _Judge:
+    def __init__(self, support: dict[Shift, set[int]], origin: Origin, is_aggregate: bool) -> None:
+        self.support = support
+        # Where an aggregate lies says nothing of any one of its modules.
+        self.report_folder = "" if is_aggregate else folder(origin.path)
+        self.report_names = frozenset() if is_aggregate else origin.names
+        self.selected = origin.selected
+        self._outdone: dict[tuple[Shift, Shift], bool] = {}
+
+    def is_home(self, shift: Shift) -> bool:
+        return f"{self.report_folder}/".startswith(f"{shift.add}/") or not shift.add
+
+    def is_indicated(self, shift: Shift) -> bool:
+        return self.is_home(shift) or bool(self._named(shift))
+
+    def choose(self, entry: Entry) -> None:
+        if len(entry.candidates) < 2:
+            return
+        # The last column says whether the test is sure to have seen its winner, however many namesakes there are.
+        tests: list[tuple[str, Callable[[Shift], int], bool]] = [
+            ("the module that the report names", lambda shift: self._in_module(entry, shift), True),
+            ("where the report lies", lambda shift: self._nearness(entry, shift), True),
+            ("the report's other files", lambda shift: self._undominated(entry, shift), False),
+            ("its flag's paths", lambda shift: self._is_selected(entry, shift), False),
+            ("the report's name", lambda shift: self._named(shift) * self._is_best(entry, shift), True),
+            ("the longest match", lambda shift: -len(shift.drop), False),
+            ("being the exact path", lambda shift: not shift.add, True),
+            ("not being a test", lambda shift: not (is_test(f"{shift.add}/") or is_support(f"{shift.add}/")), False),
+        ]
+        for name, test, is_sure in tests:
+            shifts = {candidate.shift for candidate in entry.candidates}
+            if len(shifts) < 2:
+                return
+            scores = {shift: test(shift) for shift in shifts}
+            best = max(scores.values())
+            kept = [candidate for candidate in entry.candidates if scores[candidate.shift] == best]
+            if {candidate.path for candidate in kept} != {candidate.path for candidate in entry.candidates}:
+                entry.evidence = name
+                entry.crowded &= not is_sure
+            entry.candidates = kept
+
+    def _in_module(self, entry: Entry, shift: Shift) -> int:
+        names = names_in(entry.file.module) | {entry.file.module} if entry.file.module else frozenset()
+        return sum(map(len, names.intersection(shift.add.split("/"))))
+
+    def _named(self, shift: Shift) -> int:
+        names = shift.add.split("/")
+        return sum(len(name) for name in names if name in self.report_names) if names[-1] in self.report_names else 0
+
+    def _is_selected(self, entry: Entry, shift: Shift) -> bool:
+        paths = (candidate.path for candidate in entry.candidates if candidate.shift == shift)
+        return self.selected is not None and any(map(self.selected, paths)) and self._is_best(entry, shift)
+
+    def _is_best(self, entry: Entry, shift: Shift) -> bool:
+        """Whether no rival explains far more of the report, or more of this path without leaving the report's way."""
+        for rival in (candidate.shift for candidate in entry.candidates):
+            ours, theirs = len(self.support[shift]), len(self.support[rival])
+            is_longer = len(rival.drop) < len(shift.drop)
+            if is_longer and (not shift.drop.startswith("/") or (theirs >= ours and self.is_indicated(rival))):
+                return False
+            if 2 * ours < theirs and not is_jvm(entry.written):
+                return False
+        return True
+
+    def _nearness(self, entry: Entry, shift: Shift) -> int:
+        """How many folders the file shares with the report, for a match that is otherwise as good as any."""
+        if not self.report_folder:
+            return 0
+        path = next(candidate.path for candidate in entry.candidates if candidate.shift == shift)
+        pairs = zip(path.split("/")[:-1], self.report_folder.split("/"), strict=False)
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        return shared if shared and self._is_best(entry, shift) else 0
+
+    def _undominated(self, entry: Entry, shift: Shift) -> int:
+        for rival in entry.candidates:
+            pair = shift, rival.shift
+            if pair not in self._outdone:
+                self._outdone[pair] = self.support[shift] < self.support[rival.shift]
+            if self._outdone[pair]:
+                return 0
+        return 1

@@ -1,0 +1,149 @@
+"""Placing each path of one report. A file never gets another file's data: what is in doubt is left out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from covbot.model.notice import Notice, counted, some
+from covbot.model.paths import ancestors, folder, join
+from covbot.model.report import Placement, RawFile, RawReport, Report
+from covbot.model.settings import Rewrite
+from covbot.reports.paths.candidates import CROWD, Candidate, Shift
+from covbot.reports.paths.choice import Entry, narrow
+from covbot.reports.paths.evidence import IMPOSSIBLE, Evidence
+from covbot.reports.paths.hints import Origin
+from covbot.reports.paths.index import FileIndex, normalise, under
+from covbot.reports.paths.search import common_start, find_candidates
+
+
+def place(
+    report: RawReport, origin: Origin, root: str, rewrites: Sequence[Rewrite], evidence: Evidence
+) -> list[Placement]:
+    """One placement for each file. `root` is absolute."""
+    index = evidence.index
+    root = normalise(root)
+    roots = list(dict.fromkeys(_spelled(source, index) for source in report.roots)) or [""]
+    entries = [_entry(file, roots, index) for file in report.files]
+    open_entries = _apply_rewrites(entries, rewrites, root, index)
+
+    homes = [home for home in ancestors(folder(origin.path)) if index.holds(home)]
+    folders = map(index.folders_named, sorted(origin.names))
+    named = [place for places in folders if len(places) <= CROWD for place in places]
+    start = common_start(open_entries, homes, named, evidence, at_root=not folder(origin.path))
+    if start and (not origin.selected or any(origin.selected(join(start.folder, e.fulls[0])) for e in open_entries)):
+        for entry in open_entries:
+            entry.candidates = [Candidate(join(start.folder, entry.fulls[0]), Shift("", start.folder))]
+            entry.evidence = start.evidence
+    else:
+        find_candidates(open_entries, root, homes, named, evidence)
+        narrow(open_entries, origin, evidence)
+    _settle_by_lines(entries, evidence)
+    return [_placement(entry) for entry in entries]
+
+
+def path_notices(reports: Sequence[Report]) -> list[Notice]:
+    notices = []
+    lost: dict[str, None] = {}
+    for report in reports:
+        for placement in report.placements:
+            if placement.candidates:
+                message = (
+                    f"{placement.written} in {report.path} could be {some(placement.candidates)}, so it is left out. "
+                    "Write the report with paths from the repository's root, or use --path-map."
+                )
+                notices.append(Notice("ambiguous-path", message, placement.written))
+            elif placement.path is None:
+                lost[placement.written] = None
+    if lost:
+        message = (
+            f"Left out {counted(len(lost), 'report path')} with no file in the repository: {some(list(lost))}. "
+            "Run covbot inspect to see why; --path-map can place them."
+        )
+        notices.append(Notice("unresolved-path", message))
+    return list(dict.fromkeys(notices))
+
+
+def _spelled(written: str, index: FileIndex) -> str:
+    path = normalise(written)
+    return path if path in index.files else index.respelled(path, any_case="\\" in written or path[2:3] == ":")
+
+
+def _entry(file: RawFile, roots: Sequence[str], index: FileIndex) -> Entry:
+    written = _spelled(file.path, index)
+    if written.startswith("/") or roots == [""]:
+        return Entry(file, written, [written])
+    return Entry(file, written, list(dict.fromkeys(normalise(join(source, written)) for source in roots)))
+
+
+def _apply_rewrites(entries: Sequence[Entry], rewrites: Sequence[Rewrite], root: str, index: FileIndex) -> list[Entry]:
+    """Returns the entries that are still open. A rule that places some paths has the last word on all that it fits."""
+    open_entries = list(entries)
+    for rewrite in rewrites:
+        fitted: dict[int, list[str]] = {}
+        for entry in open_entries:
+            forms = [*entry.fulls, entry.written, entry.file.path.replace("\\", "/")]
+            results = [normalise(result) for form in forms if (result := rewrite(form)) is not None]
+            if results:
+                paths = [under(result, root) or result for result in results]
+                fitted[id(entry)] = [path for path in dict.fromkeys(paths) if path in index.files]
+                entry.why_none = f"the path map makes it {paths[0]}, which is no file of the repository"
+        if any(fitted.values()):
+            for entry in open_entries:
+                if id(entry) in fitted:
+                    entry.candidates = [Candidate(path, Shift("", ""), "by the path map") for path in fitted[id(entry)]]
+            # A rule that fits every path, such as one that only prepends, may be meant for some of them.
+            last_word = rewrite("\0") is None
+            open_entries = [e for e in open_entries if not e.candidates and not (last_word and id(e) in fitted)]
+    return open_entries
+
+
+def _settle_by_lines(entries: Sequence[Entry], evidence: Evidence) -> None:
+    """Where paths cannot tell, the lines may. Entries that share a path are different files."""
+    groups: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.candidates and not entry.crowded:
+            groups[entry.written, entry.file.module].append(entry)
+    for group in groups.values():
+        if len(group) == 1 and len(group[0].candidates) == 1:
+            continue
+        free = {candidate.path: candidate for entry in group for candidate in entry.candidates}
+        if len(group) == len(free) == 1:
+            continue
+        waiting = [(entry, {path: evidence.fit(path, entry.file.coverage) for path in free}) for entry in group]
+        while waiting and (match := _clear_match(waiting, free)):
+            entry, path = match
+            entry.candidates, entry.evidence = [free.pop(path)], "which lines exist"
+            waiting = [(other, fits) for other, fits in waiting if other is not entry]
+        for entry, fits in waiting:
+            entry.candidates = [free[path] for path in free if fits[path] != IMPOSSIBLE] or list(free.values())
+            entry.crowded = True
+
+
+def _clear_match(
+    waiting: Sequence[tuple[Entry, dict[str, int]]], free: dict[str, Candidate]
+) -> tuple[Entry, str] | None:
+    """An entry and a file that suit each other better than either suits another, or as well with the same data."""
+    for entry, fits in waiting:
+        best = max((fits[path] for path in free), default=IMPOSSIBLE)
+        paths = [path for path in free if fits[path] == best != IMPOSSIBLE]
+        twins = sum(other.file.coverage == entry.file.coverage for other, _ in waiting)
+        rivals = (theirs[paths[0]] >= best for other, theirs in waiting if other.file.coverage != entry.file.coverage)
+        if paths and (len(paths) <= twins or not entry.file.coverage.lines) and not any(rivals):
+            return entry, paths[0]
+    return None
+
+
+def _placement(entry: Entry) -> Placement:
+    written, paths = entry.file.path, tuple(dict.fromkeys(candidate.path for candidate in entry.candidates))
+    if not paths:
+        return Placement(written, None, entry.why_none)
+    if len(paths) > 1 or entry.crowded:
+        return Placement(written, None, "nothing tells which of several files it is", paths)
+    candidate = entry.candidates[0]
+    drop, add = candidate.shift
+    if candidate.rule:
+        reason = candidate.rule
+    elif drop:
+        reason = candidate.shift.meaning
+    else:
+        reason = f"relative to {add}" if add else "the exact path"
+    return Placement(written, candidate.path, f"{reason}; chosen by {entry.evidence}" if entry.evidence else reason)

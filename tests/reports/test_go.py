@@ -1,0 +1,19 @@
+from covbot.model.coverage import Span
+from tests.reports.reading import only, picture, pictures
+
+
+def test_a_repeated_block_ran_if_any_copy_did():
+    profile = "mode: atomic\na.go:1.5,2.3 1 0\nmode: atomic\na.go:1.5,2.3 1 9\na.go:1.5,2.3 1 0\n"
+    assert only(profile).blocks == (Span(1, 5, 2, 3, True),)
+
+
+def test_a_line_is_hit_if_any_block_on_it_ran():
+    assert picture(only("mode: set\na.go:2.9,3.4 1 1\na.go:1.1,5.2 1 0\n")) == "mhhmm"
+
+
+def test_a_profile_without_its_mode_line():
+    assert pictures("C:/my code/a.go:1.1,1.9 1 1\n") == [("C:/my code/a.go", "h")]
+
+
+def test_a_block_that_ends_before_it_starts_keeps_its_first_line():
+    assert only("mode: set\na.y:3.1,1.9 1 1\n").blocks == (Span(3, 1, 3, 0, True),)
