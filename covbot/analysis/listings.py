@@ -8,7 +8,7 @@ from covbot.analysis.workspace import Tree
 from covbot.languages.outline import CODE
 from covbot.model.coverage import HIT, MISS, PARTIAL, Coverage
 from covbot.model.listing import Listing
-from covbot.model.outcome import IndirectChange, Mark
+from covbot.model.outcome import IndirectChange, Mark, Reason
 
 _MARKS: dict[int, Mark] = {HIT: "hit", MISS: "missed", PARTIAL: "partial"}
 
@@ -26,16 +26,25 @@ def listings(
             marks.update(dict.fromkeys(patch.reformatted, "reformatted"))
             marks.update(dict.fromkeys(patch.moved, "moved"))
         marks.update(dict.fromkeys(lost.get(path, ()), "lost"))
+        counted_at: dict[int, int] = {}
         for row in patch.counted.values() if patch else ():
             inside = range(row.line + 1, row.end + 1)
             code = [line for line in inside if patch and patch.edit and patch.edit.mask[line] == CODE]
             marks |= dict.fromkeys([row.line, *code], _MARKS[row.state])
+            counted_at |= dict.fromkeys([row.line, *code], row.line)
         lines = tree.lines(path)
         added = frozenset(patch.diff.added_lines() if patch else ())
         partial = ((line, fresh[path].branches.get(line)) for line in (patch.lines(PARTIAL) if patch else ()))
         untaken = {
             line: never_taken(ways) or f"{ways.taken} of {ways.total} branches taken" for line, ways in partial if ways
         }
-        return Listing(path, lines, added, {line: mark for line, mark in marks.items() if line <= len(lines)}, untaken)
+        uncounted: dict[int, Reason] = {}
+        if patch:
+            uncounted |= dict.fromkeys(added.difference(counted_at), "not-code")
+            uncounted |= dict.fromkeys(patch.reformatted, "reformatted")
+            uncounted |= dict.fromkeys(patch.moved, "moved")
+        shown = {line: mark for line, mark in marks.items() if line <= len(lines)}
+        classes = fresh[path].lines if path in fresh else b""
+        return Listing(path, lines, added, shown, untaken, counted_at, uncounted, classes)
 
     return listing

@@ -1,8 +1,8 @@
 """What is known about the lines of one file."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 from covbot.model.tally import Tally
 
@@ -18,6 +18,11 @@ class Arm(NamedTuple):
     id: str
     # Completes "never taken: ...", as in "the jump to line 12" or "the else branch". It follows from the id.
     label: str = ""
+    # Which way it goes, where the report says. `true` and `false` are the outcomes of an `if`, a loop or a `?:`.
+    kind: Literal["", "true", "false", "operand", "case", "default-value"] = ""
+    # Where that `if` or `?:` starts, or for the other kinds the arm's own code. Both count from 1; 0 is unknown.
+    line: int = 0
+    column: int = 0
 
 
 class Branches(NamedTuple):
@@ -30,6 +35,7 @@ class Branches(NamedTuple):
     total: int
     scheme: str = ""
     missed: frozenset[Arm] = frozenset()
+    exceptions: int = 0  # how many of the arms not taken are edges that only an exception takes
 
 
 class Span(NamedTuple):
@@ -46,12 +52,15 @@ class Function(NamedTuple):
     name: str
     start: int
     end: int = 0  # 0 where the report gives only the start
+    ran: bool | None = None  # none where the report does not say
+    column: int = 0  # of its start, from 1; 0 where the report does not say
 
 
 @dataclass(frozen=True, slots=True)
 class FileCoverage:
     # `lines[n]` is the class of line n. Index 0 is unused, and there is no trailing NONE.
     lines: bytes = b""
+    # A line that is not coverable can have branches too: a `?:` on the second line of a statement.
     branches: Mapping[int, Branches] = field(default_factory=dict)
     # Single statements, each counted on its first line (Istanbul, OpenCover).
     statements: tuple[Span, ...] = ()
@@ -75,7 +84,7 @@ class FileCoverage:
         return (number for number, state in enumerate(self.lines) if state)
 
     def with_partials_as_hits(self) -> "FileCoverage":
-        return FileCoverage(self.lines.translate(_PARTIALS_AS_HITS), {}, self.statements, self.blocks, self.functions)
+        return replace(self, lines=self.lines.translate(_PARTIALS_AS_HITS), branches={})
 
 
 # Keyed by path from the repository's root.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from covbot.model.outcome import FileTotals, Mark
+from covbot.model.outcome import FileTotals, Mark, Reason
 from covbot.model.tally import Tally
 
 
@@ -18,6 +18,10 @@ class Listing:
     # Every line of a counted statement has its mark; `lost` is an indirect loss.
     marks: Mapping[int, Mark]
     untaken: Mapping[int, str] = field(default_factory=dict)  # what the report knows of each partial line
+    # For each line of a counted statement, the line on which the patch counts that statement once.
+    counted_at: Mapping[int, int] = field(default_factory=dict)
+    uncounted: Mapping[int, Reason] = field(default_factory=dict)  # the other added lines, unless no report has them
+    classes: bytes = b""  # of every line, as the reports list them; see `FileCoverage.lines`
 
 
 class TrendPoint(NamedTuple):
@@ -27,5 +31,5 @@ class TrendPoint(NamedTuple):
 
 
 class Detail(NamedTuple):
-    listing: Callable[[str], Listing]  # for any path in the outcome's `files` or `indirect`
+    listing: Callable[[str], Listing]  # for any changed or measured file
     project_files: Callable[[], Sequence[FileTotals]]  # every measured file, by path

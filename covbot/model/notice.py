@@ -1,11 +1,38 @@
 """Something that people should know, which does not prevent a verdict."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+# docs/troubleshooting.md explains each. A released code is never renamed or removed.
+WarningCode = Literal[
+    "ambiguous-path",
+    "bad-snapshot",
+    "baseline-behind",
+    "baseline-unavailable",
+    "empty-diff",
+    "empty-paths",
+    "exclusion-added",
+    "left-reports",
+    "missing-reports",
+    "no-git",
+    "no-report",
+    "nothing-to-carry",
+    "reanalysed",
+    "report-older",
+    "settings-changed",
+    "stale-report",
+    "unflagged-reports",
+    "unknown-setting",
+    "unlisted-statements",
+    "unparsed",
+    "unresolved-path",
+    "unsupported-setting",
+    "unused-settings",
+]
 
 
 class Notice(NamedTuple):
-    code: str
+    code: WarningCode
     message: str
     path: str | None = None
 

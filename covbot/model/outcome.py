@@ -8,6 +8,20 @@ from covbot.model.tally import Rounding, Tally, Totals
 
 FileState = Literal["measured", "unmeasured", "test", "ignored", "not-source"]
 Mark = Literal["hit", "missed", "partial", "moved", "reformatted", "lost"]
+# Why an added line is not in the patch.
+Reason = Literal[
+    "moved",
+    "reformatted",
+    "retyped",
+    "renamed",
+    "inherited",
+    "test",
+    "generated",
+    "excluded",
+    "unreachable",
+    "ignored",
+    "not-code",
+]
 Status = Literal["passed", "failed", "skipped"]
 
 
@@ -26,6 +40,7 @@ class Context(NamedTuple):
     has_patch: bool = True  # a push has none
     baseline_behind: int = 0  # commits between the baseline and the base
     sections: tuple[str, ...] = SECTIONS
+    uncommitted: bool = False  # the patch holds work that the head commit lacks
 
 
 class ReportUsed(NamedTuple):
@@ -37,6 +52,11 @@ class ReportUsed(NamedTuple):
 class Range(NamedTuple):
     start: int
     end: int
+
+
+class Uncounted(NamedTuple):
+    reason: Reason
+    lines: tuple[int, ...]
 
 
 class ChangedFile(NamedTuple):
@@ -51,6 +71,10 @@ class ChangedFile(NamedTuple):
     moved_lines: tuple[int, ...] = ()
     reformatted_lines: tuple[int, ...] = ()
     missed_ranges: tuple[Range, ...] = ()
+    inherited_lines: tuple[int, ...] = ()  # those missed and partial lines that had no better test before the change
+    unlisted_lines: tuple[int, ...] = ()  # changed code of a measured file that no report has a row for
+    uncounted: tuple[Uncounted, ...] = ()
+    generated: bool = False  # why the state is `ignored`, if no setting is
 
 
 class FileTotals(NamedTuple):
@@ -72,6 +96,31 @@ class IndirectChange(NamedTuple):
     lost_lines: tuple[int, ...]
     gained_lines: tuple[int, ...]
     commit: str | None = None  # where the lines are, if the head lacks them
+
+
+class FlakyLines(NamedTuple):
+    """Lines outside the patch whose coverage keeps flipping on the base branch."""
+
+    path: str
+    lines: tuple[int, ...]
+
+
+class Uncalled(NamedTuple):
+    """A new or changed function that no test calls."""
+
+    path: str
+    function: str
+    line: int
+
+
+class Advice(NamedTuple):
+    """What it takes to cover one gap."""
+
+    path: str
+    line: int
+    text: str  # "`amount < 0` was never true"
+    tests: tuple[str, ...] = ()  # those that came closest, the closest first
+    code: str = ""  # what `text` quotes from the source, between backticks
 
 
 class Flag(NamedTuple):
@@ -98,6 +147,7 @@ class Gate(NamedTuple):
     actual: float | None
     target: float | None
     description: str
+    waived: str | None = None  # what made this failed gate informational: "label coverage-waived", or a reason
 
     @property
     def blocks(self) -> bool:
@@ -111,6 +161,7 @@ class Annotation(NamedTuple):
     kind: Literal["missed", "partial"]
     message: str
     title: str
+    advice: str = ""
 
 
 class ExcerptLine(NamedTuple):
@@ -145,6 +196,9 @@ class Outcome(NamedTuple):
     excerpts: tuple[Excerpt, ...] = ()
     warnings: tuple[Notice, ...] = ()
     rounding: Rounding = Rounding()
+    uncalled: tuple[Uncalled, ...] = ()
+    advice: tuple[Advice, ...] = ()  # by path and line
+    flaky: tuple[FlakyLines, ...] = ()
 
     @property
     def verdict(self) -> Literal["passed", "failed"]:

@@ -1,5 +1,6 @@
 """A report as its tool wrote it, and as it reads once its paths are the repository's."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from covbot.model.coverage import Coverage, FileCoverage
@@ -45,3 +46,7 @@ class Report(NamedTuple):
     placements: tuple[Placement, ...] = ()
     notices: tuple[Notice, ...] = ()
     modified: int = 0  # nanoseconds
+
+
+# For each line of a file, the names of the tests that ran it.
+TestsByLine = Mapping[int, frozenset[str]]

@@ -60,6 +60,7 @@ class Settings(NamedTuple):
     base: str | None = None
     remote: str | None = None
     offline: bool = False
+    committed: bool = False
     diff: str | None = None
     base_reports: tuple[str, ...] = ()
     # How to count
@@ -67,6 +68,9 @@ class Settings(NamedTuple):
     partials: Literal["miss", "hit"] = "miss"
     partials_hit_in: frozenset[str] = frozenset()  # formats whose partial lines are hits in any case
     count_tests: bool = False
+    # Whether the user says that a path is test code; none leaves it to the conventions of its language.
+    tests: Callable[[str], bool | None] | None = None
+    inherited: Literal["count", "excuse"] = "count"
     literal: bool = False
     stale: Literal["fail", "warn"] = "fail"
     flags: tuple[FlagRule, ...] = ()
@@ -76,6 +80,10 @@ class Settings(NamedTuple):
     gates: tuple[GateRule, ...] = (GateRule("patch"),)
     min_patch_lines: int = 0
     unmeasured: Literal["warn", "fail"] = "warn"
+    file_target: Fraction | None = None
+    uncalled: Literal["warn", "fail"] = "warn"
+    waiver_label: str = "coverage-waived"  # empty turns it off
+    waive: str | None = None
     informational: bool = False  # holds for every gate
     # What to show
     rounding: Rounding = Rounding()
@@ -91,7 +99,10 @@ class Settings(NamedTuple):
     template: str | None = None
     format: Literal["text", "markdown", "json"] = "text"
     html: str | None = None
+    html_source: Literal["all", "changed", "none"] = "all"
     badge: str | None = None
+    cobertura: str | None = None
+    explain: bool = False
     keep_snapshots: int = 200
 
     def flag_rule(self, name: str) -> FlagRule:

@@ -6,10 +6,10 @@ from typing import Any
 
 from covbot.model.settings import ComponentRule, FlagRule, GateKind, GateRule, Selector, Settings
 from covbot.model.tally import Rounding
-from covbot.settings.values import gitignore
+from covbot.settings.values import gitignore, gitignore_rulings
 
 _TARGETS: dict[str, GateKind] = {"target": "patch", "project-target": "project"}
-_SPECIAL = "ignore", "flags", "components"
+_SPECIAL = "ignore", "tests", "flags", "components"
 
 
 def apply(below: Settings, own: Mapping[str, Any]) -> Settings:
@@ -20,6 +20,8 @@ def apply(below: Settings, own: Mapping[str, Any]) -> Settings:
     }
     if "ignore" in own:
         changes["ignore"] = gitignore(own["ignore"])
+    if "tests" in own:
+        changes["tests"] = gitignore_rulings(own["tests"])
     if "partials" in own:
         changes["partials_hit_in"] = frozenset()
     rounding = Rounding(own.get("precision", below.rounding.precision), own.get("round", below.rounding.mode))

@@ -46,6 +46,12 @@ OPTIONS = (
     Option("min-patch-lines", _GATES, "N", whole(0), "A patch with fewer coverable lines skips the patch gate."),
     _switch("informational", _GATES, "Report a failed gate, but exit 0 and do not block."),
     _choice("unmeasured", _GATES, "warn|fail", "Whether a changed file that no report lists fails. Default: warn."),
+    Option("file-target", _GATES, "N", values.percent, "Turns the files gate on: each changed file must reach N."),
+    _choice("uncalled", _GATES, "warn|fail", "Whether a changed function that no test calls fails. Default: warn."),
+    Option(
+        "waiver-label", _GATES, "NAME", values.label, "The label that waives failed gates. Default: coverage-waived."
+    ),
+    Option("waive", _GATES, "REASON", values.text, "Report failed gates with this reason, and exit 0."),
     Option(
         "base",
         _CHANGE,
@@ -55,6 +61,7 @@ OPTIONS = (
     ),
     Option("remote", _CHANGE, "NAME", text, "Where the base and snapshots come from. Default: upstream, else origin."),
     _switch("offline", _CHANGE, "Never contact the remote."),
+    _switch("committed", _CHANGE, "Judge the commits alone, without uncommitted work."),
     Option("diff", _CHANGE, "FILE", text, "Use this unified diff (- is standard input) instead of asking git."),
     _list("base-report", _REPORTS, "FILE", text, "The base's report, instead of a stored snapshot."),
     _list("flag", _REPORTS, "NAME=REPORT", values.flagged_report, "A report that belongs to a named suite."),
@@ -74,9 +81,18 @@ OPTIONS = (
     _list("ignore", _COUNTING, "GLOB", values.pattern, "Leave paths out (gitignore syntax)."),
     _choice("partials", _COUNTING, "miss|hit", "How a line with a branch not taken counts. Default: miss."),
     _switch("count-tests", _COUNTING, "Keep measured test files in the patch."),
+    _list(
+        "tests", _COUNTING, "GLOB", values.pattern, "Paths that are test code, or with ! are not (gitignore syntax)."
+    ),
+    _choice(
+        "inherited", _COUNTING, "count|excuse", "Whether an edit to a line that had no test counts. Default: count."
+    ),
     _switch("literal", _COUNTING, "Count as Codecov and diff-cover do: the added lines that the report lists."),
     _choice("format", _OUTPUT, "text|markdown|json", "What standard output carries. Default: text."),
     Option("html", _OUTPUT, "FILE", text, "Also write a self-contained HTML report."),
+    _choice("html-source", _OUTPUT, "all|changed|none", "Which files' source the HTML report holds. Default: all."),
+    Option("cobertura", _OUTPUT, "FILE", text, "Also write the merged coverage as Cobertura XML."),
+    _switch("explain", _OUTPUT, "Print the ruling on every changed line."),
     Option("badge", _OUTPUT, "FILE", text, "Also write an SVG badge of project coverage."),
     Option("template", _OUTPUT, "FILE", text, "A Jinja template for the comment."),
     _choice("comment", _OUTPUT, "always|changes|never", "When to start a comment. Default: always."),

@@ -24,6 +24,11 @@ def name(value: object) -> str:
     return value.strip()
 
 
+def label(value: object) -> str:
+    """Empty stands for no label."""
+    return "" if value == "" else name(value)
+
+
 def switch(value: object) -> bool:
     if not isinstance(value, bool):
         raise ValueError("true or false")
@@ -111,3 +116,9 @@ def gitignore(patterns: Sequence[str]) -> Selector:
             line.removeprefix(".") if line.startswith("./") else line for line in patterns
         ).match_file
     )
+
+
+def gitignore_rulings(patterns: Sequence[str]) -> Callable[[str], bool | None]:
+    """True where a pattern selects a path, false where one with `!` takes it back, and none where no pattern fits."""
+    selected, mentioned = gitignore(patterns), gitignore([line.removeprefix("!") for line in patterns])
+    return lambda path: selected(path) if mentioned(path) else None

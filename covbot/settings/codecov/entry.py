@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import TypeVar
 
 from covbot.errors import SettingsError
-from covbot.model.notice import Notice
+from covbot.model.notice import Notice, WarningCode
 from covbot.settings.codecov.document import Node
 
 T = TypeVar("T")
@@ -132,7 +132,7 @@ class Entry:
     def drop(self, reason: str) -> None:
         self.ledger.dropped[f"{self.key}: {reason}"] = None
 
-    def warn(self, problem: str, code: str = "unknown-setting") -> None:
+    def warn(self, problem: str, code: WarningCode = "unknown-setting") -> None:
         if len(self.ledger.notices) < _MAX_NOTICES:
             self.ledger.notices[Notice(code, f"{self._place} {problem}", self.ledger.path)] = None
 
