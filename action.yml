@@ -17,56 +17,78 @@ inputs:
     default: .
   reports:
     description: Paths or globs of coverage reports. Without any, covbot looks where the common tools write theirs. Takes one REPORT a line.
+  # scripts/options.py writes from here
   target:
     description: "Patch target in percent. Default: auto, the base's project coverage. Takes a number or auto."
   project-target:
-    description: Turns the project gate on, with this target. Takes a number or auto.
+    description: "Turns the project gate on, with this target. Takes a number or auto."
   tolerance:
     description: "Percentage points by which a gate may fall short. Default: 0."
   min-patch-lines:
-    description: A patch with fewer coverable lines skips the patch gate.
+    description: "A patch with fewer coverable lines skips the patch gate."
   informational:
-    description: Report a failed gate, but exit 0 and do not block. Takes true or false.
+    description: "Report a failed gate, but exit 0 and do not block. Takes true or false."
   unmeasured:
     description: "Whether a changed file that no report lists fails. Default: warn. Takes warn or fail."
+  file-target:
+    description: "Turns the files gate on: each changed file must reach N."
+  uncalled:
+    description: "Whether a changed function that no test calls fails. Default: warn. Takes warn or fail."
+  waiver-label:
+    description: "The label that waives failed gates. Default: coverage-waived."
+    default: "(as in the settings)"
+  waive:
+    description: "Report failed gates with this reason, and exit 0."
   base:
     description: "Compare from the merge base with REF. Default: the event's base, else the default branch."
   remote:
     description: "Where the base and snapshots come from. Default: upstream, else origin."
   offline:
-    description: Never contact the remote. Takes true or false.
+    description: "Never contact the remote. Takes true or false."
+  committed:
+    description: "Judge the commits alone, without uncommitted work. Takes true or false."
   diff:
-    description: Use this unified diff (- is standard input) instead of asking git.
+    description: "Use this unified diff (- is standard input) instead of asking git."
   base-report:
-    description: The base's report, instead of a stored snapshot. Takes one FILE a line.
+    description: "The base's report, instead of a stored snapshot. Takes one FILE a line."
   flag:
-    description: A report that belongs to a named suite. Takes one NAME=REPORT a line.
+    description: "A report that belongs to a named suite. Takes one NAME=REPORT a line."
   carryforward:
-    description: A flag with no report in this run takes the baseline's data, for project totals. Takes true or false.
+    description: "A flag with no report in this run takes the baseline's data, for project totals. Takes true or false."
   path-map:
-    description: Rewrite a prefix of the paths in reports. Takes one FROM=TO a line.
+    description: "Rewrite a prefix of the paths in reports. Takes one FROM=TO a line."
   expect-reports:
-    description: With fewer reports, exit 2 and store nothing.
+    description: "With fewer reports, exit 2 and store nothing."
   stale:
     description: "What a report made from other code does. Default: fail, with exit 2. Takes fail or warn."
   keep-snapshots:
     description: "Snapshots kept of the default branch, and as many of the others. Default: 200."
   ignore:
-    description: Leave paths out (gitignore syntax). Takes one GLOB a line.
+    description: "Leave paths out (gitignore syntax). Takes one GLOB a line."
   partials:
     description: "How a line with a branch not taken counts. Default: miss. Takes miss or hit."
   count-tests:
-    description: Keep measured test files in the patch. Takes true or false.
+    description: "Keep measured test files in the patch. Takes true or false."
+  tests:
+    description: "Paths that are test code, or with ! are not (gitignore syntax). Takes one GLOB a line."
+  inherited:
+    description: "Whether an edit to a line that had no test counts. Default: count. Takes count or excuse."
   literal:
     description: "Count as Codecov and diff-cover do: the added lines that the report lists. Takes true or false."
   format:
     description: "What standard output carries. Default: text. Takes text, markdown or json."
   html:
-    description: Also write a self-contained HTML report.
+    description: "Also write a self-contained HTML report."
+  html-source:
+    description: "Which files' source the HTML report holds. Default: all. Takes all, changed or none."
+  cobertura:
+    description: "Also write the merged coverage as Cobertura XML."
+  explain:
+    description: "Print the ruling on every changed line. Takes true or false."
   badge:
-    description: Also write an SVG badge of project coverage.
+    description: "Also write an SVG badge of project coverage."
   template:
-    description: A Jinja template for the comment.
+    description: "A Jinja template for the comment."
   comment:
     description: "When to start a comment. Default: always. Takes always, changes or never."
   annotations:
@@ -76,9 +98,9 @@ inputs:
   gates-as:
     description: "Post gates as checks or as commit statuses. Default: checks. Takes checks or statuses."
   name:
-    description: Keeps this run's comment, checks and snapshots apart from others.
+    description: "Keeps this run's comment, checks and snapshots apart from others."
   pr:
-    description: The pull request's number, where no event gives it.
+    description: "The pull request's number, where no event gives it."
   precision:
     description: "Decimal places of percentages. Default: 2."
   round:
@@ -86,7 +108,8 @@ inputs:
   config:
     description: "The settings file. Default: covbot.toml, else pyproject.toml."
   dry-run:
-    description: Print the comment, checks and annotations instead of posting them. Takes true or false.
+    description: "Print the comment, checks and annotations instead of posting them. Takes true or false."
+  # to here
 
 outputs:
   verdict:
@@ -126,15 +149,21 @@ runs:
         COVBOT_INPUT_COMMAND: ${{ inputs.command }}
         COVBOT_INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         COVBOT_INPUT_REPORTS: ${{ inputs.reports }}
+        # scripts/options.py writes from here
         COVBOT_INPUT_TARGET: ${{ inputs.target }}
         COVBOT_INPUT_PROJECT_TARGET: ${{ inputs.project-target }}
         COVBOT_INPUT_TOLERANCE: ${{ inputs.tolerance }}
         COVBOT_INPUT_MIN_PATCH_LINES: ${{ inputs.min-patch-lines }}
         COVBOT_INPUT_INFORMATIONAL: ${{ inputs.informational }}
         COVBOT_INPUT_UNMEASURED: ${{ inputs.unmeasured }}
+        COVBOT_INPUT_FILE_TARGET: ${{ inputs.file-target }}
+        COVBOT_INPUT_UNCALLED: ${{ inputs.uncalled }}
+        COVBOT_INPUT_WAIVER_LABEL: ${{ inputs.waiver-label }}
+        COVBOT_INPUT_WAIVE: ${{ inputs.waive }}
         COVBOT_INPUT_BASE: ${{ inputs.base }}
         COVBOT_INPUT_REMOTE: ${{ inputs.remote }}
         COVBOT_INPUT_OFFLINE: ${{ inputs.offline }}
+        COVBOT_INPUT_COMMITTED: ${{ inputs.committed }}
         COVBOT_INPUT_DIFF: ${{ inputs.diff }}
         COVBOT_INPUT_BASE_REPORT: ${{ inputs.base-report }}
         COVBOT_INPUT_FLAG: ${{ inputs.flag }}
@@ -146,9 +175,14 @@ runs:
         COVBOT_INPUT_IGNORE: ${{ inputs.ignore }}
         COVBOT_INPUT_PARTIALS: ${{ inputs.partials }}
         COVBOT_INPUT_COUNT_TESTS: ${{ inputs.count-tests }}
+        COVBOT_INPUT_TESTS: ${{ inputs.tests }}
+        COVBOT_INPUT_INHERITED: ${{ inputs.inherited }}
         COVBOT_INPUT_LITERAL: ${{ inputs.literal }}
         COVBOT_INPUT_FORMAT: ${{ inputs.format }}
         COVBOT_INPUT_HTML: ${{ inputs.html }}
+        COVBOT_INPUT_HTML_SOURCE: ${{ inputs.html-source }}
+        COVBOT_INPUT_COBERTURA: ${{ inputs.cobertura }}
+        COVBOT_INPUT_EXPLAIN: ${{ inputs.explain }}
         COVBOT_INPUT_BADGE: ${{ inputs.badge }}
         COVBOT_INPUT_TEMPLATE: ${{ inputs.template }}
         COVBOT_INPUT_COMMENT: ${{ inputs.comment }}
@@ -161,6 +195,7 @@ runs:
         COVBOT_INPUT_ROUND: ${{ inputs.round }}
         COVBOT_INPUT_CONFIG: ${{ inputs.config }}
         COVBOT_INPUT_DRY_RUN: ${{ inputs.dry-run }}
+        # to here
 
     # GitHub Enterprise Server refuses upload-artifact from v4 on, and that must not fail the step.
     - name: Save the result for covbot relay

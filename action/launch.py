@@ -14,6 +14,8 @@ from covbot.platforms.github import runner
 from covbot.settings.options import OPTIONS, Option
 
 ACTION_COMMANDS = ("publish", "check", "relay")
+# An empty input counts as not given. Where empty is a value of the option, the input's default says "not given".
+NOT_GIVEN = {"waiver-label": "(as in the settings)"}
 
 
 def main() -> None:
@@ -38,7 +40,8 @@ def command_line(env: Mapping[str, str]) -> list[str]:
     if name not in ACTION_COMMANDS:
         raise SettingsError(f"The input command is {name!r}. Give one of {', '.join(ACTION_COMMANDS)}.")
     command = COMMANDS[name]
-    chosen = {option: text for option in OPTIONS if (text := given(env, option.name))}
+    texts = {option: given(env, option.name) for option in OPTIONS}
+    chosen = {option: text for option, text in texts.items() if text != NOT_GIVEN.get(option.name, "")}
     reports = lines(given(env, "reports"))
     unfit = [option.name for option in chosen if option.name not in command.options]
     if reports and not command.takes_reports:
@@ -58,8 +61,12 @@ def arguments(option: Option, text: str) -> list[str]:
 
 
 def given(env: Mapping[str, str], name: str) -> str:
+    return env.get(variable(name), NOT_GIVEN.get(name, "")).strip()
+
+
+def variable(name: str) -> str:
     """GitHub sets no INPUT_ variables in a composite action. act does, so that prefix would hide a missing one."""
-    return env.get(f"COVBOT_INPUT_{name.upper().replace('-', '_')}", "").strip()
+    return f"COVBOT_INPUT_{name.upper().replace('-', '_')}"
 
 
 def lines(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""action.yml, docs/action.md and the launcher agree with covbot's options."""
+"""action.yml, the docs and the launcher agree with covbot's options."""
 
 import re
 
@@ -9,6 +9,7 @@ from action.launch import command_line
 from covbot.cli.arguments import parse
 from covbot.errors import SettingsError
 from covbot.settings.options import OPTIONS
+from scripts import options
 from tests.action.supplies import ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
@@ -26,21 +27,23 @@ def variables(inputs):
     }
 
 
-def test_there_is_an_input_for_each_option_with_its_help_and_no_default():
+@pytest.mark.parametrize("name", ["action.yml", "docs/cli.md"])
+def test_what_is_generated_from_the_options_is_up_to_date(name):
+    file = ROOT / name
+    assert file.read_text(encoding="utf-8") == options.files()[file], "Run: uv run python -m scripts.options"
+
+
+def test_there_is_an_input_for_each_option():
     assert list(ACTION["inputs"]) == OWN_INPUTS + [option.name for option in OPTIONS]
-    for option in OPTIONS:
-        assert list(ACTION["inputs"][option.name]) == ["description"]
-        assert ACTION["inputs"][option.name]["description"].startswith(option.help)
 
 
-def test_the_docs_list_every_input_and_output():
+def test_the_docs_list_the_inputs_that_are_no_options_and_every_output():
     page = (ROOT / "docs" / "action.md").read_text(encoding="utf-8")
-    rows = dict(re.findall(r"^\| `([\w-]+)` \|(.*)$", page, re.MULTILINE))
-    assert list(rows) == [*ACTION["inputs"], *ACTION["outputs"]]
-    for option in OPTIONS:
-        assert option.help in rows[option.name]
-        assert ("one a line" in rows[option.name]) == (option.kind == "list")
-        assert ("`true`, `false`" in rows[option.name]) == (option.kind == "switch")
+    assert re.findall(r"^\| `([\w-]+)` \|", page, re.MULTILINE) == [*OWN_INPUTS, *ACTION["outputs"]]
+
+
+def test_an_empty_waiver_label_turns_the_label_off():
+    assert parse(command_line(variables({"waiver-label": "", "target": ""})))[1] == {"waiver-label": ""}
 
 
 def test_inputs_reach_the_script_as_data():
