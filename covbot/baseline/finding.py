@@ -16,14 +16,14 @@ FURTHEST = 100  # commits, along first parents
 
 
 def find_baseline(
-    remote: Remote, base: str, name: str | None, cache: Cache | None, offline: bool
+    remote: Remote, base: str, branch: str | None, name: str | None, cache: Cache | None, offline: bool
 ) -> tuple[Baseline | None, list[Notice]]:
-    """Whatever goes wrong here costs the comparison, and never the verdict."""
+    """A failure here is only a warning: the change is still judged, without a comparison."""
     notices = []
     try:
         if not offline:
             try:
-                return _from_remote(remote, base, name, cache), []
+                return _from_remote(remote, base, branch, name, cache)
             except GitError as error:
                 notices.append(_unavailable(error))
         baseline = _from_cache(remote, base, cache) if cache else None
@@ -39,7 +39,9 @@ def _unavailable(error: GitError) -> Notice:
     return Notice("baseline-unavailable", message)
 
 
-def _from_remote(remote: Remote, base: str, name: str | None, cache: Cache | None) -> Baseline | None:
+def _from_remote(
+    remote: Remote, base: str, branch: str | None, name: str | None, cache: Cache | None
+) -> tuple[Baseline | None, list[Notice]]:
     store = Store(remote, name)
 
     def load(commit: str) -> Snapshot | None:
@@ -52,19 +54,26 @@ def _from_remote(remote: Remote, base: str, name: str | None, cache: Cache | Non
         return snapshot
 
     if snapshot := load(base):
-        return Baseline(snapshot)
-    stored = {entry.commit for entry in store.entries()}
+        return Baseline(snapshot), []
+    summaries = store.entries()
+    stored = {summary.commit for summary in summaries}
     line = _first_parents(remote.repository.git, base) if stored else []
     if line and not _nearest(line, stored) and remote.repository.shallow and len(line) <= FURTHEST:
         # From the checkout's oldest commit, since the remote lacks any that the job made.
-        with remote.scratch() as git:
-            remote.run(*FETCH, "--filter=tree:0", f"--depth={FURTHEST + 1}", SCRATCH_REMOTE, line[-1], git=git)
-            line += _first_parents(git, line[-1])[1:]
+        line += _fetch_first_parents(remote, line[-1], FURTHEST)[1:]
     nearest = _nearest(line, stored)
     if not nearest or not (snapshot := load(nearest[1])):
-        return None
+        times = [summary.time for summary in summaries if summary.branch == branch]
+        # A snapshot from the base's own second is newer only if it cannot be an ancestor beyond those searched.
+        if times and max(times) >= remote.repository.commit_time(base) + (len(line) > FURTHEST):
+            message = (
+                f"There is no comparison with the base: {branch} has snapshots, but none as old as {base[:7]}, where "
+                f"this branch started. Rebase onto {branch}, or merge it in."
+            )
+            return None, [Notice("base-too-old", message)]
+        return None, []
     remote.fetch(snapshot.commit)
-    return Baseline(snapshot, nearest[0], changes.between(remote.repository, snapshot.commit, base))
+    return Baseline(snapshot, nearest[0], changes.between(remote.repository, snapshot.commit, base)), []
 
 
 def _from_cache(remote: Remote, base: str, cache: Cache) -> Baseline | None:
@@ -74,8 +83,16 @@ def _from_cache(remote: Remote, base: str, cache: Cache) -> Baseline | None:
     return Baseline(snapshot, nearest[0], changes.between(remote.repository, snapshot.commit, base))
 
 
-def _first_parents(git: Git, commit: str) -> list[str]:
-    return git.text("rev-list", "--first-parent", f"--max-count={FURTHEST + 1}", commit, "--").split()
+def _first_parents(git: Git, commit: str, most: int = FURTHEST) -> list[str]:
+    """The commit, and then up to `most` of its ancestors."""
+    return git.text("rev-list", "--first-parent", f"--max-count={most + 1}", commit, "--").split()
+
+
+def _fetch_first_parents(remote: Remote, commit: str, most: int) -> list[str]:
+    """Asks the remote for the commits alone, and leaves the user's clone as shallow as it is."""
+    with remote.scratch() as git:
+        remote.run(*FETCH, "--filter=tree:0", f"--depth={most + 1}", SCRATCH_REMOTE, commit, git=git)
+        return _first_parents(git, commit, most)
 
 
 def _nearest(line: Sequence[str], stored: Collection[str]) -> tuple[int, str] | None:

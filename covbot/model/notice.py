@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 WarningCode = Literal[
     "ambiguous-path",
     "bad-snapshot",
+    "base-too-old",
     "baseline-behind",
     "baseline-unavailable",
     "empty-diff",
@@ -22,6 +23,7 @@ WarningCode = Literal[
     "settings-changed",
     "stale-report",
     "unflagged-reports",
+    "unknown-flag",
     "unknown-setting",
     "unlisted-statements",
     "unparsed",

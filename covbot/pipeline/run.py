@@ -12,14 +12,14 @@ from covbot.git import changes
 from covbot.languages.registry import language_name
 from covbot.model.diff import Diff
 from covbot.model.listing import Detail
-from covbot.model.merge import merge_coverage
 from covbot.model.notice import Notice
 from covbot.model.outcome import Commits, Context, Outcome
-from covbot.model.report import RawReport, Report
+from covbot.model.report import Report
 from covbot.model.settings import Settings
-from covbot.model.snapshot import Baseline, Snapshot
+from covbot.model.snapshot import Snapshot
 from covbot.pipeline import inputs
 from covbot.pipeline.background import in_background
+from covbot.pipeline.baselines import given_baseline, stored_baseline
 from covbot.pipeline.inputs import Found
 from covbot.pipeline.reports import Placer, read_all, start_reading
 from covbot.pipeline.revisions import Change
@@ -61,9 +61,10 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
 
     step("Finding the baseline")
     if base_found:
-        baseline: Baseline | None = _given_baseline(session, base_found, base_raw(), files, diff, sources, notices)
+        baseline, problems = given_baseline(session, base_found, base_raw(), files, diff, sources)
     else:
-        baseline = _stored_baseline(session, change, bool(reports), notices)
+        baseline, problems = stored_baseline(session, change, bool(reports))
+    notices += problems
 
     step("Reading the changed code")
     languages = measured_languages(reports, baseline)
@@ -127,38 +128,6 @@ def _require_lines(reports: Sequence[Report], settings: Settings) -> None:
         raise ReportError(
             f"{reports[0].path} lists no coverable line of this repository. Check what the tests measure."
         )
-
-
-def _given_baseline(
-    session: Session,
-    found: Sequence[Found],
-    raw: Sequence[RawReport],
-    files: frozenset[str],
-    diff: Diff,
-    sources: Sources,
-    notices: list[Notice],
-) -> Baseline:
-    before = files.difference(file.path for file in diff).union(file.old_path for file in diff if file.old_path)
-    placer = Placer(session.repository.root, before, sources.old_lines, session.settings)
-    reports: list[Report] = [placer.usable_report(*pair) for pair in zip(found, raw, strict=True)]
-    lost = path_notices(reports)
-    notices += [notice._replace(message=f"In the base's report: {notice.message}") for notice in lost if notice.path]
-    return Baseline(Snapshot("", 0, merge_coverage(report.coverage for report in reports), len(reports)))
-
-
-def _stored_baseline(session: Session, change: Change, has_reports: bool, notices: list[Notice]) -> Baseline | None:
-    settings, remote = session.settings, session.remote
-    may_carry = any(rule.carryforward for rule in (*settings.flags, settings.other_flags))
-    start = change.base if change.has_patch else change.head
-    if not remote or not start or not (has_reports or may_carry):
-        return None
-    from covbot.baseline.cache import Cache
-    from covbot.baseline.finding import find_baseline
-
-    cache = None if session.host.in_ci else Cache(session.host.env, remote.url, settings.name)
-    baseline, problems = find_baseline(remote, start, settings.name, cache, settings.offline)
-    notices += problems
-    return baseline
 
 
 def _tree(session: Session, files: Collection[str], sources: Sources, reports: Sequence[Report]) -> Tree:

@@ -52,7 +52,9 @@ def test_snapshot_of_a_merged_branch_or_a_later_commit_is_no_ancestor(github, pr
     project.switch("main").git("merge", "--quiet", "--no-ff", "--no-edit", "topic")
     job = pull(github, restock(project.land({})))
     store(github, project.land({}))
-    assert judged(job).json["commits"]["baseline"] is None
+    result = judged(job)
+    assert (result.json["commits"]["baseline"], result.warnings) == (None, {"base-too-old"})
+    assert "Rebase onto main" in github.comment
 
 
 def test_what_others_changed_since_is_not_charged(github, project):
