@@ -1,6 +1,10 @@
+import sys
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Python's container images turn the bytecode cache off, and every process would then compile the libraries anew.
+sys.dont_write_bytecode = False
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.github import GitHub  # noqa: E402

@@ -1,13 +1,18 @@
 """Real git repositories, real coverage.py runs, and covbot run on them."""
 
+import atexit
+import functools
 import io
 import json
 import os
+import shutil
 import subprocess
-import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
+
+from tests.support.coveragepy import run_coverage
 
 STOCK = "src/depot/stock.py"
 ROUTES = "src/depot/routes.py"
@@ -47,13 +52,15 @@ DEPOT = {
     "    return driving + rest\n",
     SUITE: "from depot import routes, stock\n\nstock.reserve({'count': 3}, 2)\nroutes.hours(100)\n",
 }
+_GIT_SETTINGS = str(Path(__file__).with_name("gitconfig"))
 
 
 def clean_environment(**extra):
     """The caller's environment without anything that git or covbot reacts to."""
     noise = ("GIT_", "GITHUB_", "RUNNER_", "COVBOT_", "NO_COLOR", "FORCE_COLOR", "COLUMNS")
     kept = {name: value for name, value in os.environ.items() if name != "CI" and not name.startswith(noise)}
-    return kept | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "NO_PROXY": "127.0.0.1"} | extra
+    git = {"GIT_CONFIG_GLOBAL": _GIT_SETTINGS, "GIT_CONFIG_NOSYSTEM": "1"}
+    return kept | git | {"NO_PROXY": "127.0.0.1"} | extra
 
 
 @dataclass
@@ -105,11 +112,18 @@ class Project:
     @classmethod
     def start(cls, root, files):
         """The files are committed on `main`, and `topic` is checked out."""
-        root.mkdir(parents=True, exist_ok=True)
-        project = cls(root)
-        project.git("init", "--quiet", "--initial-branch=main")
-        project.write(files).commit().git("switch", "--quiet", "--create", "topic")
-        return project
+        if files != DEPOT or root.exists():
+            return cls(root)._create(files)
+        shutil.copytree(_prepared_depot(), root, copy_function=shutil.copyfile)
+        return cls(root)
+
+    def _create(self, files):
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.git("init", "--quiet", "--template=", "--initial-branch=main")
+        for folder in "hooks", "info":
+            (self.root / ".git" / folder).mkdir(exist_ok=True)
+        self.write(files).commit().git("switch", "--quiet", "--create", "topic")
+        return self
 
     def git(self, *arguments, stdin=None):
         who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
@@ -172,7 +186,7 @@ class Project:
         if report != ".coverage":
             steps.append([{".xml": "xml", ".json": "json", ".info": "lcov"}[Path(report).suffix], "-q", "-o", report])
         for step in steps:
-            subprocess.run([sys.executable, "-m", "coverage", *step], cwd=self.root, env=env, check=True)
+            run_coverage(step, self.root, env)
         return self if report == ".coverage" else self.write({".coverage": None})
 
     def covbot(self, *arguments, env=None, stdin=b""):
@@ -185,6 +199,14 @@ class Project:
         result = self.covbot("check", "--format", "markdown", *arguments)
         assert result.code != 2, result.err
         return result.out
+
+
+@functools.cache
+def _prepared_depot():
+    """Most tests start from the same commit, so it is made once and copied."""
+    folder = Path(tempfile.mkdtemp(prefix="depot-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Project(folder)._create(DEPOT).root
 
 
 def assignments(count, name="item"):
