@@ -1,42 +1,125 @@
 """The sentences that the comment, the terminal and the HTML page share. All are plain text."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from covbot.model.notice import Notice, counted
-from covbot.model.outcome import Outcome
+from covbot.model.notice import Notice, counted, some
+from covbot.model.outcome import Advice, ChangedFile, Gate, Outcome, Reason
+from covbot.render.headline import headline as headline
+from covbot.render.headline import severity as severity
+
+# Why a line is not counted, as `--explain` and the page say it beside the line.
+REASONS: dict[Reason, str] = {
+    "moved": "moved from elsewhere",
+    "reformatted": "only its layout changed",
+    "retyped": "only its types changed",
+    "renamed": "only names changed",
+    "inherited": "as untested before the change",
+    "test": "test code",
+    "generated": "generated code",
+    "excluded": "excluded from coverage",
+    "unreachable": "can never run",
+    "ignored": "ignored by the settings",
+    "not-code": "nothing to run",
+}
+# The reasons that a summary mentions. Generated code is counted in files, and the others surprise nobody.
+_NOTABLE: tuple[Reason, ...] = ("moved", "reformatted", "renamed", "retyped", "inherited", "excluded", "unreachable")
+
+
+class AdviceParts(NamedTuple):
+    """A piece of advice, split around the code that it quotes so that each view can set that code apart."""
+
+    before: str
+    code: str = ""
+    after: str = ""
 
 
 def verdict(outcome: Outcome) -> str:
     if outcome.verdict == "failed":
-        return "Failed" if outcome.exit_code else "Failed (informational)"
+        return "Failed" if outcome.exit_code else "Failed (waived)" if waiver(outcome) else "Failed (informational)"
     return "Passed" if any(gate.status == "passed" for gate in outcome.gates) else "Not judged"
 
 
-def headline(outcome: Outcome) -> str:
-    """Claims that all is covered only when every changed file was measured."""
-    patch, unmeasured = outcome.patch, len(outcome.unmeasured)
-    no_data = f"{counted(unmeasured, 'changed file')} {'has' if unmeasured == 1 else 'have'} no coverage data"
-    if not outcome.context.has_patch:
-        project = outcome.project.head.coverage
-        return "No coverage data" if project is None else f"Project coverage is {outcome.rounding.percent(project)}"
-    if patch.coverage is None:
-        return no_data if unmeasured else "Coverage not affected"
-    if patch.missing:
-        percent = outcome.rounding.percent(patch.coverage)
-        return f"Patch coverage is {percent} with {counted(patch.missing, 'line')} missing coverage"
-    if unmeasured:
-        return f"The measured lines are covered, but {no_data}"
-    return "All modified and coverable lines are covered by tests"
+def waiver(outcome: Outcome) -> str:
+    """`Waived: label coverage-waived`, or nothing."""
+    causes = list(dict.fromkeys(gate.waived for gate in outcome.gates if gate.waived))
+    return f"Waived: {some(causes)}" if causes else ""
+
+
+def gate_description(gate: Gate) -> str:
+    """The gate's own sentence, which ends by saying why if the gate failed and does not block."""
+    if gate.status != "failed" or gate.blocks:
+        return gate.description
+    sentence = gate.description.removesuffix(" (informational)")
+    if not gate.waived:
+        return f"{sentence} (informational)"
+    said = "waived" in sentence.lower() and gate.waived in sentence
+    return sentence if said else f"{sentence} (waived: {gate.waived})"
+
+
+def inherited(outcome: Outcome) -> str:
+    """`3 of these 4 lines had no test before`, or nothing. It follows a mention of the lines that need tests."""
+    missing = outcome.patch.missing
+    old = sum(len({*file.inherited_lines} & {*file.missed_lines, *file.partial_lines}) for file in outcome.files)
+    if not old:
+        return ""
+    if old < missing:
+        return f"{old:,} of these {missing:,} lines had no test before"
+    return f"{'This line' if old == 1 else f'These {old:,} lines'} had no test before either"
+
+
+def not_counted(file: ChangedFile) -> dict[Reason, Sequence[int]]:
+    """The file's lines that left the patch for a reason worth mentioning."""
+    # A result that an older covbot saved has only the first two lists.
+    lines: dict[Reason, Sequence[int]] = {"moved": file.moved_lines, "reformatted": file.reformatted_lines}
+    lines |= {entry.reason: entry.lines for entry in file.uncounted}
+    return {reason: lines[reason] for reason in _NOTABLE if lines.get(reason)}
 
 
 def excused(outcome: Outcome) -> str:
-    """`41 moved lines not counted`, or nothing."""
-    moved = sum(len(file.moved_lines) for file in outcome.files)
-    reformatted = sum(len(file.reformatted_lines) for file in outcome.files)
-    parts = [
-        counted(count, f"{kind} line") for count, kind in ((moved, "moved"), (reformatted, "reformatted")) if count
+    """`41 moved lines, 2 renamed lines and 1 generated file not counted`, or nothing."""
+    counts: Counter[Reason] = Counter()
+    for file in outcome.files:
+        counts.update({reason: len(lines) for reason, lines in not_counted(file).items()})
+    parts = [counted(counts[reason], f"{reason} line") for reason in _NOTABLE if counts[reason]]
+    if generated := sum(file.generated for file in outcome.files):
+        parts.append(counted(generated, "generated file"))
+    if not parts:
+        return ""
+    return f"{', '.join(parts[:-1])}{' and ' if len(parts) > 1 else ''}{parts[-1]} not counted"
+
+
+def flaky(outcome: Outcome) -> str:
+    """`2 flaky lines not held against this change`, or nothing."""
+    count = sum(len(file.lines) for file in outcome.flaky)
+    return f"{counted(count, 'flaky line')} not held against this change" if count else ""
+
+
+def subject(outcome: Outcome) -> str:
+    """What was judged: `9c1e77b`, `uncommitted work on top of 9c1e77b`, or nothing."""
+    head = (outcome.commits.head or "")[:7]
+    if outcome.context.uncommitted:
+        return f"uncommitted work on top of {head}" if head else "uncommitted work"
+    return head
+
+
+def advice(outcome: Outcome) -> list[Advice]:
+    """All advice, the worst file's first, with an entry for each uncalled function that no advice names yet."""
+    named = {(entry.path, entry.code) for entry in outcome.advice} | {(e.path, e.line) for e in outcome.advice}
+    functions = [
+        Advice(each.path, each.line, f"No test calls `{each.function}`", code=each.function)
+        for each in outcome.uncalled
+        if (each.path, each.function) not in named and (each.path, each.line) not in named
     ]
-    return f"{' and '.join(parts)} not counted" if parts else ""
+    rank = {file.path: index for index, file in enumerate(outcome.worst_files)}
+    return sorted([*outcome.advice, *functions], key=lambda e: (rank.get(e.path, len(rank)), e.path, e.line))
+
+
+def advice_parts(text: str, code: str) -> AdviceParts:
+    """The code can hold backticks itself, so the text is split at that code and not at the first backtick."""
+    before, found, after = text.partition(f"`{code}`")
+    return AdviceParts(before, code, after) if code and found else AdviceParts(text)
 
 
 def warnings(outcome: Outcome, most: int = 3) -> list[str]:

@@ -41,7 +41,7 @@ def test_verdict_then_the_worst_file_with_linked_lines(project):
 
 def test_all_is_claimed_covered_only_when_it_is(project):
     claim = "All modified and coverable lines are covered by tests"
-    assert project.measure().comment().startswith("### ✅ Coverage not affected")
+    assert project.measure().comment().startswith("### ✅ No new lines to cover")
     assert claim in project.append(STOCK, RESTOCK).append(SUITE, "stock.restock({'count': 1}, 1)\n").measure().comment()
     assert "1 changed file has no coverage data" in project.write({"tool.py": "print(1)\n"}).comment().splitlines()[0]
 
