@@ -1,7 +1,7 @@
 """What is known about the lines of one file."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from covbot.model.tally import Tally
@@ -12,14 +12,18 @@ NONE, MISS, PARTIAL, HIT = range(4)
 _PARTIALS_AS_HITS = bytes.maketrans(bytes([PARTIAL]), bytes([HIT]))
 
 
+ArmKind = Literal["", "true", "false", "operand", "case", "default-value", "exception"]
+
+
 class Arm(NamedTuple):
     """One way out of a branching line."""
 
     id: str
     # Completes "never taken: ...", as in "the jump to line 12" or "the else branch". It follows from the id.
     label: str = ""
-    # Which way it goes, where the report says. `true` and `false` are the outcomes of an `if`, a loop or a `?:`.
-    kind: Literal["", "true", "false", "operand", "case", "default-value"] = ""
+    # Which way it goes, where the report says. `true` and `false` are the value of the condition of an `if`, a loop
+    # or a `?:`, so the body of Ruby's `unless` is `false`.
+    kind: ArmKind = ""
     # Where that `if` or `?:` starts, or for the other kinds the arm's own code. Both count from 1; 0 is unknown.
     line: int = 0
     column: int = 0
@@ -49,17 +53,45 @@ class Span(NamedTuple):
 
 
 class Function(NamedTuple):
-    name: str
+    """One function of the source. The copies that a compiler makes of a generic one are listed once."""
+
+    name: str  # as the report spells it, which may be mangled
+    # Istanbul gives the place of the name. JaCoCo, OpenCover and most Cobertura reports give the first statement's.
     start: int
     end: int = 0  # 0 where the report gives only the start
     ran: bool | None = None  # none where the report does not say
     column: int = 0  # of its start, from 1; 0 where the report does not say
 
 
+class Fingerprint(NamedTuple):
+    """What a report records of the source that it was made from. Each run that is merged in adds its own values."""
+
+    line_counts: frozenset[int] = frozenset()  # SimpleCov's array has one entry for each line
+    stated_lengths: frozenset[int] = frozenset()  # Clover's `loc`, which each tool counts in its own way
+    digests: frozenset[str] = frozenset()  # Coveralls' `source_digest` and LCOV's `VER`, as written
+    line_digests: frozenset[tuple[int, str]] = frozenset()  # a line, and the third field of its LCOV `DA` record
+    sources: frozenset[str] = frozenset()  # Coveralls' `source`: the whole text
+    whole_lines: bool = False  # each statement is one whole line, as c8 and Vitest 3 write Istanbul's JSON
+
+    def union(self, other: "Fingerprint") -> "Fingerprint":
+        return Fingerprint(
+            line_counts=self.line_counts | other.line_counts,
+            stated_lengths=self.stated_lengths | other.stated_lengths,
+            digests=self.digests | other.digests,
+            line_digests=self.line_digests | other.line_digests,
+            sources=self.sources | other.sources,
+            whole_lines=self.whole_lines or other.whole_lines,
+        )
+
+
+NO_FINGERPRINT = Fingerprint()
+
+
 @dataclass(frozen=True, slots=True)
 class FileCoverage:
     # `lines[n]` is the class of line n. Index 0 is unused, and there is no trailing NONE.
     lines: bytes = b""
+    _: KW_ONLY
     # A line that is not coverable can have branches too: a `?:` on the second line of a statement.
     branches: Mapping[int, Branches] = field(default_factory=dict)
     # Single statements, each counted on its first line (Istanbul, OpenCover).
@@ -67,6 +99,7 @@ class FileCoverage:
     # Runs of statements that mark every line they touch, until the source says which hold code (Go).
     blocks: tuple[Span, ...] = ()
     functions: tuple[Function, ...] = ()
+    fingerprint: Fingerprint = NO_FINGERPRINT
 
     @property
     def tally(self) -> Tally:

@@ -2,8 +2,19 @@
 
 from functools import lru_cache
 
-from covbot.model.coverage import HIT, MISS, PARTIAL, Arm, Branches, FileCoverage, Function, Span
-from covbot.model.merge import merge_branches
+from covbot.model.coverage import (
+    HIT,
+    MISS,
+    NO_FINGERPRINT,
+    PARTIAL,
+    Arm,
+    Branches,
+    FileCoverage,
+    Fingerprint,
+    Function,
+    Span,
+)
+from covbot.model.merge import merge_branches, merge_functions
 from covbot.model.report import RawFile, RawReport
 from covbot.reports import limits
 from covbot.reports.refusal import Refusal, no_files, over_limit
@@ -14,6 +25,8 @@ HIDDEN_LINE = 0xFEEFEE
 # Tells the arms of one line apart, and puts them in order.
 ArmKey = tuple[int | str, ...]
 _Position = tuple[int, int, int, int]
+# An arm that the report does not describe. The builder gives every arm its id.
+PLAIN_ARM = Arm("")
 
 
 class Budget:
@@ -61,7 +74,18 @@ def counted_branches(taken: int, missed: int) -> Branches:
 
 
 class FileBuilder:
-    __slots__ = ("_arms", "_blocks", "_branches", "_budget", "_functions", "_lines", "_statements", "module", "path")
+    __slots__ = (
+        "_arms",
+        "_blocks",
+        "_branches",
+        "_budget",
+        "_fingerprint",
+        "_functions",
+        "_lines",
+        "_statements",
+        "module",
+        "path",
+    )
 
     def __init__(self, path: str, module: str, budget: Budget) -> None:
         self.path = path
@@ -69,10 +93,11 @@ class FileBuilder:
         self._budget = budget
         self._lines = bytearray()
         self._branches: dict[int, Branches] = {}
-        self._arms: dict[int, dict[tuple[ArmKey, str], bool]] = {}
+        self._arms: dict[int, dict[tuple[ArmKey, str], tuple[bool, Arm]]] = {}
         self._statements: dict[_Position, bool] = {}
         self._blocks: dict[_Position, bool] = {}
         self._functions: dict[Function, None] = {}
+        self._fingerprint = NO_FINGERPRINT
 
     @property
     def is_blank(self) -> bool:
@@ -105,14 +130,14 @@ class FileBuilder:
                 found = merge_branches((known, found))
             self._branches[line] = found
 
-    def arm(self, line: int, key: ArmKey, taken: bool, label: str = "") -> None:
+    def arm(self, line: int, key: ArmKey, taken: bool, described: Arm = PLAIN_ARM) -> None:
         """One branch that has the same key in every run."""
         if is_source_line(line):
             arms = self._arms.setdefault(line, {})
-            known = arms.get((key, label))
+            known = arms.get((key, described.label))
             if known is None:
                 self._budget.spend_details()
-            arms[key, label] = known or taken
+            arms[key, described.label] = max(known, (taken, described)) if known else (taken, described)
 
     def statement(self, span: Span) -> None:
         self.line(span.start, span.ran)
@@ -121,12 +146,15 @@ class FileBuilder:
     def block(self, span: Span) -> None:
         self._keep(span, self._blocks)
 
-    def function(self, name: str, start: int, end: int = 0) -> None:
+    def function(self, name: str, start: int, end: int = 0, ran: bool | None = None, column: int = 0) -> None:
         if name and is_source_line(start):
-            function = Function(name, start, end if end >= start and is_source_line(end) else 0)
+            function = Function(name, start, end if end >= start and is_source_line(end) else 0, ran, max(column, 0))
             if function not in self._functions:
                 self._budget.spend_details()
                 self._functions[function] = None
+
+    def fingerprint(self, found: Fingerprint) -> None:
+        self._fingerprint = self._fingerprint.union(found)
 
     def finish(self, scheme: str, shared: dict[Branches, Branches]) -> FileCoverage:
         blocks = _spans(self._blocks)
@@ -140,17 +168,17 @@ class FileBuilder:
             known = self._branches.get(line)
             self._branches[line] = merge_branches((known, found)) if known else found
         lines, branches, size = self._lines, self._branches, len(self._lines)
-        strays = []
         for line, found in branches.items():
-            if line >= size or not lines[line]:
-                strays.append(line)
-            elif found.taken < found.total and lines[line] == HIT:
+            if found.taken < found.total and line < size and lines[line] == HIT:
                 lines[line] = PARTIAL
-        # Branches on a line that is not coverable, such as a default argument's, have nowhere to count.
-        for line in strays:
-            del branches[line]
-        functions = tuple(sorted(self._functions, key=lambda function: (function.start, function)))
-        return FileCoverage(bytes(lines), branches, _spans(self._statements), blocks, functions)
+        return FileCoverage(
+            bytes(lines),
+            branches=branches,
+            statements=_spans(self._statements),
+            blocks=blocks,
+            functions=merge_functions([self._functions]) if self._functions else (),
+            fingerprint=self._fingerprint,
+        )
 
     def _reach(self, number: int) -> None:
         lacking = number + 1 - len(self._lines)
@@ -176,14 +204,16 @@ def _spans(found: dict[_Position, bool]) -> tuple[Span, ...]:
     return tuple([Span(*position, ran) for position, ran in sorted(found.items())]) if found else ()
 
 
-def _named_branches(arms: dict[tuple[ArmKey, str], bool], scheme: str) -> Branches:
+def _named_branches(arms: dict[tuple[ArmKey, str], tuple[bool, Arm]], scheme: str) -> Branches:
     """An arm's id is its place on the line.
 
     Builds number their blocks differently. Were the ids the tool's own, two runs that missed the same arm under
     different numbers would have no miss in common, and would merge into a hit.
     """
-    missed = [Arm(str(place), label) for place, ((_, label), taken) in enumerate(sorted(arms.items())) if not taken]
-    return Branches(len(arms) - len(missed), len(arms), scheme, frozenset(missed))
+    in_order = (arms[key] for key in sorted(arms))
+    missed = [Arm(str(place), *arm[1:]) for place, (taken, arm) in enumerate(in_order) if not taken]
+    exceptions = sum(arm.kind == "exception" for arm in missed)
+    return Branches(len(arms) - len(missed), len(arms), scheme, frozenset(missed), exceptions)
 
 
 class ReportBuilder:

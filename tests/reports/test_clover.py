@@ -27,7 +27,7 @@ def test_istanbul_counts_branches_taken_and_missed():
 
 def test_a_method_row_is_a_function_and_no_line():
     coverage = only(project('<line num="1" type="method" name="due" count="1"/><line num="3" type="stmt" count="0"/>'))
-    assert (picture(coverage), coverage.functions) == ("..m", (Function("due", 1),))
+    assert (picture(coverage), coverage.functions) == ("..m", (Function("due", 1, ran=True),))
 
 
 def test_the_test_project_is_left_out():

@@ -91,7 +91,7 @@ def test_every_format_gives_the_same_lines_and_missed_branches(measured):
 
 
 def test_json_names_functions(measured):
-    assert Function("fee", 5, 16) in entry(measured, "coverage.json").coverage.functions
+    assert Function("fee", 5, 16, True) in entry(measured, "coverage.json").coverage.functions
 
 
 def test_a_data_file_holds_what_ran_and_is_left_alone(measured):

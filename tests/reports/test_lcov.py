@@ -57,4 +57,8 @@ def test_coveragepy_exits(leaving):
 
 def test_functions_of_both_versions():
     coverage = only(section("FN:1,max(int, int) | FN:4,6,min | FNL:0,8,9 | FNA:0,3,clamp(a, b) | DA:1,1"))
-    assert coverage.functions == (Function("max(int, int)", 1), Function("min", 4, 6), Function("clamp(a, b)", 8, 9))
+    assert coverage.functions == (
+        Function("max(int, int)", 1),
+        Function("min", 4, 6),
+        Function("clamp(a, b)", 8, 9, True),
+    )

@@ -31,7 +31,7 @@ def test_points_go_to_their_files():
 def test_spans_and_functions_leave_out_hidden_points():
     coverage = read(SESSION).files[0].coverage
     assert coverage.statements == (Span(2, 5, 4, 7, True), Span(5, 5, 5, 9, False))
-    assert coverage.functions == (Function("Due", 2, 5),)
+    assert coverage.functions == (Function("Due", 2, 5, True),)
 
 
 def test_a_point_in_an_unlisted_file_is_refused():

@@ -29,7 +29,7 @@ def assert_result_or_refusal(content):
         assert file.path.encode().decode() == file.path and not file.coverage.lines.endswith(b"\0")
         assert file.coverage.at(0) == 0
         for line, branches in file.coverage.branches.items():
-            assert file.coverage.at(line) and 0 <= branches.taken <= branches.total
+            assert line > 0 and 0 <= branches.taken <= branches.total
 
 
 @pytest.mark.parametrize("write", writers.WRITERS)

@@ -37,11 +37,11 @@ def test_lines(name, format_name, path, lines):
 @pytest.mark.parametrize(
     ("name", "functions"),
     [
-        ("jest.json", [("fee", 1, 10), ("refund", 12, 14)]),
-        ("jest.info", [("fee", 1), ("refund", 12)]),
-        ("jest-cobertura.xml", [("fee", 1), ("refund", 12)]),
-        ("gcovr-cobertura.xml", [("fee", 1, 4), ("main", 7, 8)]),
-        ("jacoco.xml", [("<init>", 3), ("fee", 5), ("main", 12)]),
+        ("jest.json", [("fee", 1, 10, True, 10), ("refund", 12, 14, False, 10)]),
+        ("jest.info", [("fee", 1, 0, True), ("refund", 12, 0, False)]),
+        ("jest-cobertura.xml", [("fee", 1, 0, True), ("refund", 12, 0, False)]),
+        ("gcovr-cobertura.xml", [("fee", 1, 4, True), ("main", 7, 8, True)]),
+        ("jacoco.xml", [("<init>", 3, 0, False), ("fee", 5, 0, True), ("main", 12, 0, True)]),
     ],
 )
 def test_functions(name, functions):

@@ -42,7 +42,7 @@ def reanalyse(source: str, trace: Trace, config: Config) -> FileCoverage | None:
             branches[line] = coveragepy_branches.branches(total, missed.get(line, ()))
             if taken < total and states[line] == HIT:
                 states[line] = PARTIAL
-    return FileCoverage(pack(states), branches)
+    return FileCoverage(pack(states), branches=branches)
 
 
 class _Data(NamedTuple):

@@ -54,8 +54,10 @@ def _add_branches(file: FileBuilder, entry: _Entry) -> None:
 def _add_functions(file: FileBuilder, entry: _Entry) -> None:
     for name, value in as_object(entry.get("functions", {}), "a file's `functions`").items():
         function = as_object(value, "a function")
-        if lines := _lines(function, "executed_lines") + _lines(function, "missing_lines"):
-            file.function(encodable(name), whole(function.get("start_line", min(lines)), "a line number"), max(lines))
+        executed = _lines(function, "executed_lines")
+        if lines := executed + _lines(function, "missing_lines"):
+            start = whole(function.get("start_line", min(lines)), "a line number")
+            file.function(encodable(name), start, max(lines), bool(executed))
 
 
 def _lines(entry: _Entry, key: str) -> list[int]:

@@ -1,5 +1,6 @@
 """Clover XML, from OpenClover, PHPUnit, Istanbul and gcovr."""
 
+from covbot.model.coverage import Arm, Fingerprint
 from covbot.model.report import RawReport
 from covbot.reports.builder import FileBuilder, counted_branches
 from covbot.reports.content import Content
@@ -29,8 +30,12 @@ class _Reader(XmlReportReader):
             if not path:
                 raise Refusal("a <file> has no name")
             self._file, self._conditions = self.report.file(path), {}
-        elif name == "metrics" and attributes.get("statements", "").strip("0. "):
-            self.report.claims_lines = True
+        elif name == "metrics":
+            if attributes.get("statements", "").strip("0. "):
+                self.report.claims_lines = True
+            length = attributes.get("loc", "")
+            if self._file and self.open[-1] == "file" and length.isdecimal() and len(length) < 10:
+                self._file.fingerprint(Fingerprint(stated_lengths=frozenset([int(length)])))
 
     def end(self, name: str) -> None:
         if name == "file":
@@ -40,7 +45,8 @@ class _Reader(XmlReportReader):
         number = whole(attributes.get("num"), "a line number")
         kind = attributes.get("type")
         if kind == "method":
-            file.function(attributes.get("name") or attributes.get("signature", ""), number)
+            called = ran(attributes["count"]) if "count" in attributes else None
+            file.function(attributes.get("name") or attributes.get("signature", ""), number, ran=called)
         elif kind != "cond":
             file.line(number, ran(attributes.get("count")))
         elif "count" in attributes:
@@ -54,5 +60,5 @@ class _Reader(XmlReportReader):
             place = self._conditions[number] = self._conditions.get(number, 0) + 1
             self.report.budget.check_details(len(self._conditions))
             file.line(number, true or false)
-            file.arm(number, (place, 0), true, "the true branch")
-            file.arm(number, (place, 1), false, "the false branch")
+            file.arm(number, (place, 0), true, Arm("", "the true branch", "true", number))
+            file.arm(number, (place, 1), false, Arm("", "the false branch", "false", number))

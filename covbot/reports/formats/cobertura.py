@@ -7,6 +7,7 @@ from covbot.reports import limits
 from covbot.reports.builder import HIDDEN_LINE, FileBuilder
 from covbot.reports.content import Content
 from covbot.reports.formats.cobertura_rows import CoveragePyRows, Row, UsualRows, parse_row
+from covbot.reports.numbers import ran
 from covbot.reports.refusal import Refusal, over_limit
 from covbot.reports.xml_stream import Attributes, XmlReportReader
 
@@ -31,6 +32,7 @@ class CoberturaReader(XmlReportReader):
         self._classes = 0
         self._class_has_lines = False
         self._method = ""
+        self._method_hits: str | None = None
         self._method_start = 0
         self._method_rows: list[Row] = []
         self.parser.CommentHandler = self._comment
@@ -51,6 +53,7 @@ class CoberturaReader(XmlReportReader):
                 self.class_lines_at = self.parser.CurrentByteIndex
         elif name == "method":
             self._method, self._method_start = attributes.get("name", ""), len(self._method_rows)
+            self._method_hits = attributes.get("hits")
         elif name == "source":
             self.want_text()
         elif name == "coverage":
@@ -65,11 +68,13 @@ class CoberturaReader(XmlReportReader):
         if name == "line" or not self.file:
             return
         if name == "method":
-            numbers = [row[0] for row in self._method_rows[self._method_start :] if 0 < row[0] != HIDDEN_LINE]
+            rows = [row for row in self._method_rows[self._method_start :] if 0 < row[0] != HIDDEN_LINE]
             self._method_start = len(self._method_rows)
-            if numbers:
-                # Istanbul lists only the line that declares the function.
-                self.file.function(self._method, min(numbers), max(numbers) if len(numbers) > 1 else 0)
+            if numbers := [number for number, _, _ in rows]:
+                # Istanbul counts the calls, and lists only the line that declares the function.
+                hits = self._method_hits
+                called = ran(hits) if hits and hits.isdecimal() else any(hit for _, hit, _ in rows)
+                self.file.function(self._method, min(numbers), max(numbers) if len(numbers) > 1 else 0, called)
         elif name == "class":
             # A method's rows repeat the class's or declare the method, so they count only if the class has none.
             if not self._class_has_lines:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from covbot.languages.tokens.lexer import GO_PIECE
 from covbot.model.coverage import HIT, MISS, FileCoverage, Span, pack
@@ -39,7 +40,7 @@ def refine(coverage: FileCoverage, code: Sequence[bytes]) -> FileCoverage:
             if part.strip(_FILLER):
                 own[line] = max(state, own.get(line, MISS))
         statements += _statements(parts, block.ran)
-    return FileCoverage(pack(touched | own), {}, merge_spans(statements), coverage.blocks)
+    return replace(coverage, lines=pack(touched | own), statements=merge_spans(statements))
 
 
 def _parts(block: Span, code: Sequence[bytes]) -> Iterator[tuple[int, bytes]]:

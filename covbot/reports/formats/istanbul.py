@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from covbot.model.coverage import Span
+from covbot.model.coverage import Arm, Fingerprint, Span
 from covbot.model.report import RawReport
-from covbot.reports.builder import FileBuilder, ReportBuilder, counted_branches
+from covbot.reports.builder import PLAIN_ARM, FileBuilder, ReportBuilder, counted_branches
 from covbot.reports.content import Content
 from covbot.reports.json_stream import JsonStream, as_list, as_object
 from covbot.reports.numbers import ran, whole
@@ -25,6 +25,9 @@ def read(content: Content) -> RawReport:
         _add_statements(file, entry)
         _add_branches(file, entry)
         _add_functions(file, entry)
+        # Only v8-to-istanbul writes this key.
+        if "all" in entry:
+            file.fingerprint(Fingerprint(whole_lines=True))
     stream.expect_end()
     return report.finish()
 
@@ -54,33 +57,46 @@ def _add_branches(file: FileBuilder, entry: _Entry) -> None:
         # `a || b ? c : d` starts two branches at one place.
         seen[line, column] += 1
         for index, taken in enumerate(arms):
-            file.arm(line, (column, seen[line, column], index), taken, _label(kind, index))
+            file.arm(line, (column, seen[line, column], index), taken, _describe(branch, index, len(arms)))
     for line, arms in v8_blocks.items():
         file.branches(line, counted_branches(arms.count(True), arms.count(False)))
 
 
 def _add_functions(file: FileBuilder, entry: _Entry) -> None:
-    for value in as_object(entry.get("fnMap", {}), "a file's `fnMap`").values():
+    counts = as_object(entry.get("f", {}), "a file's `f`")
+    for key, value in as_object(entry.get("fnMap", {}), "a file's `fnMap`").items():
         function = as_object(value, "a function")
         name, body = function.get("name"), function.get("loc", {})
         # c8 gives a file that never loaded one made-up function.
         if isinstance(name, str) and name != "(empty-report)":
-            file.function(encodable(name), _point(function.get("decl", body), "start")[0], _point(body, "end")[0])
+            line, column = _point(function.get("decl", body), "start")
+            called = None if counts.get(key) is None else ran(counts[key])
+            file.function(encodable(name), line, _point(body, "end")[0], called, column)
 
 
-def _label(kind: object, index: int) -> str:
-    match kind:
+def _describe(branch: _Entry, index: int, count: int) -> Arm:
+    """The arm at `index` of a branch that has `count` arms."""
+    start = _point(branch.get("loc", {}), "start")
+    locations = branch.get("locations")
+    location = locations[index] if isinstance(locations, list) and index < len(locations) else None
+    own_start = _point(location or {}, "start")
+    # An `istanbul ignore` comment or a source map can take one of the two sides away.
+    match branch.get("type"):
+        case "if" if index:
+            return Arm("", "the else branch", "false", *start)
         case "if":
-            return "the else branch" if index else "the if branch"
+            return Arm("", "the if branch", "true" if count == 2 or own_start == start else "false", *start)
+        case "cond-expr" if index:
+            return Arm("", "the false side of ?:", "false", *start)
         case "cond-expr":
-            return "the false side of ?:" if index else "the true side of ?:"
+            return Arm("", "the true side of ?:", "true" if count == 2 else "", *start)
         case "binary-expr":
-            return f"operand {index + 1} of the condition"
+            return Arm("", f"operand {index + 1} of the condition", "operand", *own_start)
         case "switch":
-            return f"case {index + 1} of the switch"
+            return Arm("", f"case {index + 1} of the switch", "case", *own_start)
         case "default-arg":
-            return "the default value"
-    return ""
+            return Arm("", "the default value", "default-value", *own_start)
+    return PLAIN_ARM
 
 
 def _point(location: object, which: str) -> tuple[int, int]:

@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
-from covbot.model.coverage import Branches
+from covbot.model.coverage import Branches, Function
 from covbot.model.report import RawReport
 from covbot.reports.builder import FileBuilder, counted_branches
 from covbot.reports.content import Content
-from covbot.reports.numbers import whole
+from covbot.reports.numbers import ran, whole
 from covbot.reports.refusal import Refusal
 from covbot.reports.xml_stream import Attributes, XmlReportReader
 
@@ -22,20 +22,26 @@ class _Reader(XmlReportReader):
         self._package = ""
         self._class_source = ""
         # A package lists its classes, with their methods, before its source files.
-        self._methods: dict[str, list[tuple[str, int]]] = {}
+        self._methods: dict[str, list[Function]] = {}
         self._method_count = 0
+        self._in_method = False
         self._file: FileBuilder | None = None
 
     def start(self, name: str, attributes: Attributes) -> None:
+        if name != "counter":
+            self._in_method = name == "method" and "line" in attributes
         if name == "line":
             if self._file:
                 _add_line(self._file, attributes)
         elif name == "counter":
             if attributes.get("type") == "INSTRUCTION":
                 self.report.claims_lines = True
+                if self._in_method:
+                    methods = self._methods[self._class_source]
+                    methods[-1] = methods[-1]._replace(ran=ran(attributes.get("covered", "0")))
         elif name == "method":
             if "line" in attributes:
-                method = attributes.get("name", ""), whole(attributes["line"], "a method's line")
+                method = Function(attributes.get("name", ""), whole(attributes["line"], "a method's line"))
                 self._methods.setdefault(self._class_source, []).append(method)
                 self._method_count += 1
                 self.report.budget.check_details(self._method_count)
@@ -50,7 +56,9 @@ class _Reader(XmlReportReader):
             self._modules.append(attributes.get("name", "").strip())
 
     def end(self, name: str) -> None:
-        if name == "sourcefile":
+        if name == "method":
+            self._in_method = False
+        elif name == "sourcefile":
             self._file = None
         elif name in ("report", "group"):
             self._modules.pop()
@@ -61,8 +69,8 @@ class _Reader(XmlReportReader):
         # Two modules can each have a file of the same package and name.
         module = self._modules[-1]
         self._file = self.report.file(_path(self._package, name), module, apart=module)
-        for method, line in self._methods.pop(name, ()):
-            self._file.function(method, line)
+        for method in self._methods.pop(name, ()):
+            self._file.function(method.name, method.start, ran=method.ran)
 
 
 def _path(package: str, name: str) -> str:

@@ -1,10 +1,12 @@
 """LCOV tracefiles, versions 1 and 2."""
 
 import re
+from collections import defaultdict
 
+from covbot.model.coverage import Arm, Fingerprint
 from covbot.model.report import RawReport
 from covbot.reports import limits
-from covbot.reports.builder import ReportBuilder, counted_branches
+from covbot.reports.builder import PLAIN_ARM, ReportBuilder, counted_branches
 from covbot.reports.content import Content
 from covbot.reports.coveragepy import branches as coveragepy_branches
 from covbot.reports.numbers import ran, whole
@@ -20,6 +22,7 @@ _FUNCTION_PLACE = re.compile(r"(\d{1,9}),(\d{1,9})(?:,(\d{1,9}))?")
 _COVERAGEPY_ARM = re.compile(r"jump to line (\d{1,9})|jump to the function exit|return from .+|exit .+")
 # Istanbul writes "NaN" for a branch that a source map has lost.
 _NEVER_REACHED = ("-", "NaN")
+_EXCEPTION_ARM = Arm("", kind="exception")
 
 
 def read(content: Content) -> RawReport:
@@ -69,19 +72,33 @@ class _Section:
         self.file = report.file(path)
         self._arms: dict[int, dict[tuple[str, str], bool]] = {}
         self._places: dict[str, tuple[int, int]] = {}
+        self._exception_arms: set[tuple[int, str, str]] = set()
+        # By name. Names can repeat, and then the nth FNDA belongs to the nth FN.
+        self._functions: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._calls: defaultdict[str, list[bool | None]] = defaultdict(list)
+        self._held = 0
+        self._line_digests: set[tuple[int, str]] = set()
 
     def record(self, kind: str, value: str) -> None:
         if kind == "DA":
-            # A third field is a checksum.
             fields = value.split(",", 2)
             if len(fields) < 2:
                 raise Refusal(f"the DA record {quoted(value)} has no hit count")
-            self.file.line(whole(fields[0], "a line number"), ran(fields[1]))
+            number = whole(fields[0], "a line number")
+            self.file.line(number, ran(fields[1]))
+            if len(fields) == 3 and (digest := fields[2].strip()):
+                self._line_digests.add((number, digest))
+                self._report.budget.check_details(len(self._line_digests))
         elif kind == "BRDA":
             self._branch(value)
         elif kind == "FN":
             if found := _FUNCTION.fullmatch(value):
-                self.file.function(found[3], int(found[1]), int(found[2] or 0))
+                self._functions[found[3]].append((int(found[1]), int(found[2] or 0)))
+                self._hold_record()
+        elif kind == "FNDA":
+            count, _, name = value.partition(",")
+            self._calls[name].append(_was_called(count))
+            self._hold_record()
         elif kind == "FNL":
             if found := _FUNCTION_PLACE.fullmatch(value):
                 self._report.budget.spend_details()
@@ -89,9 +106,15 @@ class _Section:
         elif kind == "FNA":
             fields = value.split(",", 2)
             if len(fields) == 3 and fields[0] in self._places:
-                self.file.function(fields[2], *self._places[fields[0]])
+                self.file.function(fields[2], *self._places[fields[0]], _was_called(fields[1]))
+        elif kind == "VER" and value.strip():
+            self.file.fingerprint(Fingerprint(digests=frozenset([value.strip()])))
         elif kind == "LF" and value.strip("0 "):
             self._report.claims_lines = True
+
+    def _hold_record(self) -> None:
+        self._held += 1
+        self._report.budget.check_details(self._held)
 
     def _branch(self, value: str) -> None:
         # In version 2 the branch may be an expression, with commas of its own.
@@ -106,8 +129,26 @@ class _Section:
             arms = self._arms.setdefault(line, {})
             key = block.lstrip("ef"), branch
             arms[key] = taken or arms.get(key, False)
+            if "e" in block[:2]:
+                self._exception_arms.add((line, *key))
 
     def close(self) -> None:
+        self._add_branches()
+        self._add_functions()
+        if self._line_digests:
+            self.file.fingerprint(Fingerprint(line_digests=frozenset(self._line_digests)))
+
+    def _add_functions(self) -> None:
+        for name, places in self._functions.items():
+            calls = self._calls[name]
+            if len(calls) != len(places):
+                # A call cannot be traced to one of several functions of a name.
+                is_known = bool(calls) and None not in calls and (len(set(places)) == 1 or not any(calls))
+                calls = [any(calls) if is_known else None] * len(places)
+            for (start, end), called in zip(places, calls, strict=True):
+                self.file.function(name, start, end, called)
+
+    def _add_branches(self) -> None:
         # V8's tools (c8, Node's test runner) make each block a branch 0, and number only those that the run saw.
         unstable = all(branch == "0" for arms in self._arms.values() for _, branch in arms)
         for line, arms in self._arms.items():
@@ -118,7 +159,16 @@ class _Section:
                 self.file.branches(line, coveragepy_branches.branches(len(arms), missed))
             else:
                 for (block, branch), was_taken in arms.items():
-                    self.file.arm(line, (len(block), block, len(branch), branch), was_taken)
+                    described = _EXCEPTION_ARM if (line, block, branch) in self._exception_arms else PLAIN_ARM
+                    self.file.arm(line, (len(block), block, len(branch), branch), was_taken, described)
+
+
+def _was_called(count: str) -> bool | None:
+    """None for a count that is no number, such as Istanbul's `undefined`. The lines can be trusted without it."""
+    try:
+        return ran(count)
+    except Refusal:
+        return None
 
 
 def _coveragepy_misses(arms: dict[tuple[str, str], bool]) -> list[int] | None:

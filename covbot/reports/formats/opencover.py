@@ -21,6 +21,7 @@ class _Reader(XmlReportReader):
         self._method = ""
         self._method_file = ""
         self._method_lines: tuple[int, int] | None = None
+        self._method_ran = False
 
     def start(self, name: str, attributes: Attributes) -> None:
         if name == "SequencePoint":
@@ -33,6 +34,7 @@ class _Reader(XmlReportReader):
                 file.arm(line, (self._method, offset, path), ran(attributes.get("vc")))
         elif name == "Method":
             self._method, self._method_file, self._method_lines = "", "", None
+            self._method_ran = False
         elif name == "FileRef":
             self._method_file = attributes.get("uid", "")
         elif name == "ModuleName" or (name == "Name" and self.open[-1] == "Method"):
@@ -57,7 +59,7 @@ class _Reader(XmlReportReader):
         if name == "Method" and self._method_lines and (file := self._files.get(self._method_file)):
             # `System.Int32 Shop.Cart::Sum(System.Int32)`
             short = self._method.partition("(")[0].rpartition("::")[2]
-            file.function(short, *self._method_lines)
+            file.function(short, *self._method_lines, self._method_ran)
 
     def _sequence_point(self, attributes: Attributes) -> None:
         start = whole(attributes.get("sl"), "a line number")
@@ -65,7 +67,9 @@ class _Reader(XmlReportReader):
             return
         end = whole(attributes.get("el", start), "a line number")
         start_column, end_column = (whole(attributes.get(key, 0), "a column") for key in ("sc", "ec"))
-        file.statement(Span(start, start_column, end, end_column, ran(attributes.get("vc"))))
+        visited = ran(attributes.get("vc"))
+        file.statement(Span(start, start_column, end, end_column, visited))
+        self._method_ran |= visited
         if file is self._files.get(self._method_file):
             first, last = self._method_lines or (start, end)
             self._method_lines = min(first, start), max(last, end)

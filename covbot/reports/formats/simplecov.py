@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from covbot.model.coverage import Arm, ArmKind, Fingerprint
 from covbot.model.report import RawReport
 from covbot.reports.builder import FileBuilder, ReportBuilder
 from covbot.reports.content import Content
@@ -19,6 +20,15 @@ _LABELS = {
     "when": "a when clause",
     "in": "an in clause",
     "body": "the loop's body",
+}
+# The value that the condition has on the way into each arm.
+_OUTCOMES: dict[tuple[str, str], ArmKind] = {
+    ("if", "then"): "true",
+    ("if", "else"): "false",
+    ("unless", "then"): "false",
+    ("unless", "else"): "true",
+    ("while", "body"): "true",
+    ("until", "body"): "false",
 }
 # The formatter's word for what lies between :nocov: comments.
 _IGNORED = "ignored"
@@ -48,7 +58,10 @@ def _add_file(report: ReportBuilder, path: str, value: object) -> None:
     file = report.file(encodable(path))
     # Before 0.18, an entry is the bare list of lines.
     entry = {"lines": value} if isinstance(value, list) else as_object(value, f"the entry for {quoted(path)}")
-    for number, count in enumerate(as_list(entry.get("lines"), f"the list of lines of {quoted(path)}"), 1):
+    counts = as_list(entry.get("lines"), f"the list of lines of {quoted(path)}")
+    if counts:
+        file.fingerprint(Fingerprint(line_counts=frozenset([len(counts)])))
+    for number, count in enumerate(counts, 1):
         if count is not None and count != _IGNORED:
             file.line(number, ran(count))
     branches = entry.get("branches") or {}
@@ -60,10 +73,15 @@ def _add_file(report: ReportBuilder, path: str, value: object) -> None:
 
 def _add_branches(file: FileBuilder, conditions: dict[str, object]) -> None:
     for condition, arms in conditions.items():
-        _, place = _place(condition)
+        keyword, place = _place(condition)
         for arm, count in as_object(arms, "a condition").items():
             kind, arm_place = _place(arm)
-            file.arm(place[0], (*place, *arm_place, kind), ran(count), _LABELS.get(kind, ""))
+            # Ruby counts columns from 0.
+            if kind in ("when", "in"):
+                described = Arm("", _LABELS[kind], "case", arm_place[0], arm_place[1] + 1)
+            else:
+                described = Arm("", _LABELS.get(kind, ""), _OUTCOMES.get((keyword, kind), ""), place[0], place[1] + 1)
+            file.arm(place[0], (*place, *arm_place, kind), ran(count), described)
 
 
 def _add_formatted_branches(file: FileBuilder, branches: list[object]) -> None:
@@ -75,7 +93,7 @@ def _add_formatted_branches(file: FileBuilder, branches: list[object]) -> None:
         seen[line] += 1
         if branch.get("coverage") != _IGNORED:
             label = _LABELS.get(kind, "") if isinstance(kind, str) else ""
-            file.arm(line, (0, seen[line]), ran(branch.get("coverage")), label)
+            file.arm(line, (0, seen[line]), ran(branch.get("coverage")), Arm("", label))
 
 
 def _place(key: str) -> tuple[str, tuple[int, ...]]:
