@@ -54,7 +54,8 @@ def test_an_empty_file_changes_nothing(text):
         ("{project: {default: }}", ["patch", "project"]),
         ("{project: False, changes: 'true'}", ["patch", "changes"]),
         ("{project: {core: {target: 90}}}", ["patch", "project/core"]),
-        ("{patch: {core: {target: 90}}}", ["patch", "patch/core"]),
+        ("{patch: {core: {target: 90}}}", ["patch/core"]),
+        ("{patch: {default: on, core: {target: 90}}}", ["patch", "patch/core"]),
         ("{patch: {default: off, 3.10: yes, no: yes}}", ["patch/3.10", "patch/no"]),
     ],
 )

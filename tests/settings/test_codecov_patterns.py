@@ -54,7 +54,8 @@ def test_ignore_is_also_read_under_coverage_and_as_a_lone_pattern():
 @pytest.mark.parametrize(
     ("patterns", "selected", "left"),
     [
-        (["main"], ["main", "main-2"], ["not-main"]),
+        (["main"], ["main"], ["not-main", "main-2", "maintenance-fix"]),
+        (["release/*", "v1|v2"], ["release/1.0", "v1", "v2"], ["release", "v10"]),
         (["origin/main", "refs/heads/dev$"], ["main", "dev"], ["develop"]),
         (["release/.*", "c++"], ["release/1.0", "c++"], ["main"]),
         (["!main"], ["topic"], ["main"]),

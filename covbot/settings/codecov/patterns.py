@@ -112,10 +112,11 @@ def _path_pattern(text: str, *, whole: bool) -> re.Pattern[str]:
 
 
 def _branch_pattern(text: str) -> re.Pattern[str]:
-    """A branch's exact name, or a regular expression for its start."""
-    name = text.removeprefix("origin/").removeprefix("refs/heads/")
+    """A branch's exact name, or a regular expression for its whole name in which a lone `*` stands for any text."""
+    name = text.strip().removeprefix("origin/").removeprefix("refs/heads/")
     exact = re.escape(name)
-    return _compiled(rf"{exact}\Z|{name}") or re.compile(re.sub(r"(?:\\\*)+", ".*", exact) + r"\Z")
+    starred = re.sub(r"(?<![.*])\*+", ".*", name)
+    return _compiled(rf"{exact}\Z|(?:{starred})\Z") or re.compile(re.sub(r"(?:\\\*)+", ".*", exact) + r"\Z")
 
 
 def _glob(text: str, *, whole: bool) -> re.Pattern[str]:

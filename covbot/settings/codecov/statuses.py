@@ -46,7 +46,7 @@ class Status(NamedTuple):
 
 
 def of_repository(section: Entry, flag_paths: Mapping[str, Entry]) -> list[Status]:
-    """`coverage.status`. The main patch gate is on unless it is turned off; any other, only where it is named."""
+    """`coverage.status`. Each gate is on only where it is named, but without any patch status there is the default one."""
     if section.is_off:
         section.carry("The patch and project gates are off.")
         return []
@@ -113,7 +113,7 @@ def _named(entry: Entry, kind: GateKind) -> dict[str, Entry]:
             if member.given and str(member.node.value).lower() not in SWITCHES:
                 raise member.error(f"stands where the name of a status belongs. {advice}")
             member.warn(f"is read as the name of a status, as Codecov reads it. {advice}")
-    return {"default": entry["default"]} | named if kind == "patch" or not named else named
+    return named or {"default": entry["default"]}
 
 
 def _status(entry: Entry, gate: GateRule, more_paths: Iterable[Entry]) -> Status:
