@@ -1,4 +1,5 @@
-name: covbot
+# The Marketplace refuses a name that an account has, and there is an account named covbot.
+name: covbot patch coverage
 description: Patch coverage on pull requests, with no server and no account
 branding:
   icon: check-circle
@@ -15,6 +16,8 @@ inputs:
   working-directory:
     description: The folder in which covbot runs. Relative paths in other inputs start there.
     default: .
+  python:
+    description: The command or path of a Python 3.11 or newer, with pip, to run covbot on. Without it, the Action finds one.
   reports:
     description: Paths or globs of coverage reports. Without any, covbot looks where the common tools write theirs. Takes one REPORT a line.
   # scripts/options.py writes from here
@@ -125,27 +128,25 @@ outputs:
 runs:
   using: composite
   steps:
-    # The newest parser reads the most Python syntax.
+    # The newest parser reads the most Python syntax. There is no build for most self-hosted systems, and then
+    # run.sh looks on PATH.
     - name: Find Python
       id: python
+      if: ${{ inputs.python == '' }}
+      continue-on-error: true
       uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
       with:
-        python-version: "3.14"
+        python-version: "3.15"
         update-environment: false
 
     - name: Run covbot
       id: covbot
       shell: bash
-      run: |
-        # Outside /opt/hostedtoolcache, as in a container job, setup-python's builds do not find their own libpython.
-        if [[ $RUNNER_OS == Linux ]]; then
-          export LD_LIBRARY_PATH="${COVBOT_PYTHON%/*/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
-        fi
-        python=$("$COVBOT_PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/install.py")
-        "$python" -I -X utf8 "$GITHUB_ACTION_PATH/action/launch.py"
+      run: source "$GITHUB_ACTION_PATH/action/run.sh"
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
-        COVBOT_PYTHON: ${{ steps.python.outputs.python-path }}
+        COVBOT_SETUP_PYTHON: ${{ steps.python.outputs.python-path }}
+        COVBOT_INPUT_PYTHON: ${{ inputs.python }}
         COVBOT_INPUT_COMMAND: ${{ inputs.command }}
         COVBOT_INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         COVBOT_INPUT_REPORTS: ${{ inputs.reports }}

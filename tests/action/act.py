@@ -11,11 +11,12 @@ from pathlib import Path
 
 import yaml
 
+from covbot import __version__
 from tests.action.namespace import is_confined, missing_namespace
 from tests.action.supplies import OFFLINE_PIP, ROOT, TOOLS, copy_source, missing_wheels
 
 ACT = shutil.which("act") or shutil.which("act", path=TOOLS / "bin")
-_COVBOT = "OWNER/covbot@v0.1.0"
+_COVBOT = f"OWNER/covbot@v{__version__}"
 _STUBS = Path(__file__).parent / "stubs"
 _PASSED_ON = ("GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_GRAPHQL_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID")
 _FOOTPRINT = 'env | cut -d= -f1 | sort; echo "$PATH"; ls -A'
@@ -49,10 +50,10 @@ def run_action(job, inputs=None, *, env=None, uploads=True):
     if uploads:
         (folder / "artifacts").mkdir()
     (folder / "workflow.yml").write_text(yaml.safe_dump(_workflow(job, inputs or {}, folder)))
-    variables = {name: job.env[name] for name in _PASSED_ON} | OFFLINE_PIP | (env or {})
+    variables = {name: job.env[name] for name in _PASSED_ON} | OFFLINE_PIP
     # act ignores GITHUB_SHA, and takes SHA_REF for it.
     variables |= {"SHA_REF": job.env["GITHUB_SHA"], "NO_PROXY": "127.0.0.1"}
-    variables |= {"STUB_PYTHON": sys.executable, "STUB_ARTIFACTS": folder / "artifacts"}
+    variables |= {"STUB_PYTHON": sys.executable, "STUB_ARTIFACTS": folder / "artifacts"} | (env or {})
     actions = {_COVBOT: copy_source(folder / "covbot")} | _stubs()
     command = [
         *(ACT, job.run.event, "--json", "--workflows", folder / "workflow.yml"),

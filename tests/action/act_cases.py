@@ -1,5 +1,8 @@
 """The Action under act. test_under_act.py runs each case inside a network namespace, with a stand-in of its own."""
 
+import os
+import sys
+
 import pytest
 
 from tests.action.act import run_action
@@ -47,3 +50,13 @@ def test_a_failed_upload_leaves_the_step_green(github, change):
 
     assert (step.outcome, step.outputs["verdict"]) == ("success", "passed"), step.log
     assert "mkdir: cannot create directory" in step.log
+
+
+def test_where_setup_python_fails_a_python_on_path_serves(github, change, tmp_path):
+    (tmp_path / "python3.15").write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+    (tmp_path / "python3.15").chmod(0o755)
+    job = github.runner.pull_request(change).measure()
+    step = run_action(job, {"target": 30}, env={"STUB_PYTHON": "absent", "PATH": f"{tmp_path}:{os.environ['PATH']}"})
+
+    assert (step.outcome, step.outputs["verdict"]) == ("success", "passed"), step.log
+    assert f"covbot runs on {tmp_path}/python3.15" in step.log

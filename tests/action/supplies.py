@@ -14,8 +14,8 @@ _SHIPPED = ("action.yml", "action", "covbot", "templates", "pyproject.toml", "RE
 
 def missing_wheels():
     """The reason to skip, or an empty string."""
-    stamp = WHEELS / "uv.lock"
-    if stamp.exists() and stamp.read_bytes() == (ROOT / "uv.lock").read_bytes():
+    stamp = WHEELS / "action-requirements.txt"
+    if stamp.exists() and stamp.read_bytes() == (ROOT / "action" / "requirements.txt").read_bytes():
         return ""
     return "the locked wheels for this Python are not at hand; `bash .ci/install` downloads them"
 

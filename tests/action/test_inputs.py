@@ -14,7 +14,7 @@ from tests.action.supplies import ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
 STEP = next(step for step in ACTION["runs"]["steps"] if step.get("id") == "covbot")
-OWN_INPUTS = ["command", "token", "working-directory", "reports"]
+OWN_INPUTS = ["command", "token", "working-directory", "python", "reports"]
 
 
 def variables(inputs):

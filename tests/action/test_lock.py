@@ -25,7 +25,7 @@ def test_the_lock_names_the_public_index_alone():
     assert "/" not in REQUIREMENTS
 
 
-@pytest.mark.parametrize("minor", [11, 12, 13, 14])
+@pytest.mark.parametrize("minor", [11, 12, 13, 14, 15])
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_each_dependency_has_a_hashed_wheel(runner, minor):
     """The Action builds nothing from source."""

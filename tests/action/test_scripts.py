@@ -1,8 +1,11 @@
-"""The Action's two scripts, run as action.yml runs them."""
+"""The Action's scripts, run as action.yml runs them."""
 
+import os
 import re
+import shutil
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,7 @@ from tests.action.supplies import OFFLINE_PIP, ROOT, copy_source, missing_wheels
 from tests.support.project import RESTOCK, STOCK, clean_environment
 
 needs_wheels = pytest.mark.skipif(bool(missing_wheels()), reason=missing_wheels())
+posix_only = pytest.mark.skipif(os.name == "nt", reason="the stand-in interpreters are shell scripts")
 
 
 def run_script(job, script, env, python=sys.executable):
@@ -73,3 +77,51 @@ def test_a_wheel_with_another_hash_is_refused(job, tmp_path):
     lock.write_text(re.sub(r"sha256:\w{8}", "sha256:00000000", lock.read_text()))
     done = run_script(job, source / "action" / "install.py", {})
     assert done.returncode == 2 and "DO NOT MATCH THE HASHES" in done.stderr
+
+
+@pytest.fixture
+def pythons(tmp_path):
+    """A folder for PATH, with git and three interpreters: one that cannot start, one without pip, one that works."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    venv.create(tmp_path / "bare", symlinks=True)
+    commands = {"python3.15": "exit 127", "python3.14": f'exec {tmp_path}/bare/bin/python "$@"'}
+    for name, command in (commands | {"python3": f'exec {sys.executable} "$@"'}).items():
+        (folder / name).write_text(f"#!/bin/sh\n{command}\n")
+        (folder / name).chmod(0o755)
+    (folder / "git").symlink_to(shutil.which("git"))
+    return folder
+
+
+def run_step(job, pythons, *, from_setup="", chosen=""):
+    env = {"PATH": str(pythons), "GITHUB_ACTION_PATH": str(ROOT), "RUNNER_OS": "Linux"}
+    env |= {"COVBOT_SETUP_PYTHON": str(from_setup), "COVBOT_INPUT_PYTHON": chosen}
+    command = [shutil.which("bash"), ROOT / "action" / "run.sh"]
+    env = clean_environment(**job.env | OFFLINE_PIP | env)
+    return subprocess.run(command, cwd=job.root, env=env, capture_output=True, encoding="utf-8")
+
+
+@needs_wheels
+@posix_only
+def test_a_python_that_cannot_start_or_has_no_pip_is_passed_over(github, job, pythons):
+    done = run_step(job.measure(), pythons, from_setup=pythons / "python3.15")
+    assert done.returncode == 1 and "33.33%" in github.comment, done.stderr
+    assert f"covbot runs on {pythons / 'python3'}," in done.stderr
+
+    done = run_step(job, pythons, chosen="python3")
+    assert done.returncode == 1 and "covbot runs on" not in done.stderr
+
+
+@posix_only
+def test_a_chosen_python_that_does_not_work_is_not_replaced(job, pythons):
+    done = run_step(job, pythons, chosen="python3.14")
+    assert done.returncode == 2 and "The input python names no Python" in done.stderr
+    assert job.outputs == {"verdict": "error"}
+
+
+@posix_only
+def test_without_any_python_the_step_says_what_to_install(job, pythons):
+    (pythons / "python3").unlink()
+    done = run_step(job, pythons)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2 and line.startswith("::error") and "no Python 3.11 or newer with pip" in line

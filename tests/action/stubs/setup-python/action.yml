@@ -1,5 +1,5 @@
 name: Stand-in for actions/setup-python
-description: Hands over the interpreter that STUB_PYTHON names.
+description: Hands over the interpreter that STUB_PYTHON names. With none it fails, as it does on most self-hosted systems.
 inputs:
   python-version:
     description: Not read.
@@ -18,5 +18,6 @@ runs:
       env:
         UPDATE: ${{ inputs.update-environment }}
       run: |
+        test -x "$STUB_PYTHON"
         echo "path=$STUB_PYTHON" >>"$GITHUB_OUTPUT"
         if [[ $UPDATE == true ]]; then dirname "$STUB_PYTHON" >>"$GITHUB_PATH"; fi
