@@ -1,18 +1,24 @@
 """Gates: from figures to passed, failed or skipped, each with its sentence."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from covbot.analysis.project.scopes import Scope
 from covbot.errors import SettingsError
-from covbot.model.notice import counted
-from covbot.model.outcome import Gate, Status
-from covbot.model.settings import GateRule, Settings
+from covbot.model.gates import ChangeGateKind
+from covbot.model.notice import counted, some
+from covbot.model.outcome import ChangedFile, Gate, Status, Uncalled
+from covbot.model.settings import GateKind, GateRule, Settings
 from covbot.model.tally import Tally, total
+
+_PUSH = "A push has no patch to judge"
+_UNFLAGGED = "unflagged"
 
 
 class Circumstances(NamedTuple):
+    """What the gates need to know of the run, beyond the figures of their own scope."""
+
     has_patch: bool
     has_reports: bool
     lacking: Sequence[str]  # flags with neither a report nor carried data
@@ -20,6 +26,9 @@ class Circumstances(NamedTuple):
     patch_lines: int  # of the whole patch
     unmeasured: Sequence[str]
     baseline: str  # how to name it
+    project_moved: bool
+    files: Sequence[ChangedFile]
+    uncalled: Sequence[Uncalled]
 
 
 class _Ruling(NamedTuple):
@@ -29,11 +38,20 @@ class _Ruling(NamedTuple):
     target: Fraction | None = None
 
 
-def gate_rules(settings: Settings, flags: Iterable[str]) -> list[GateRule]:
-    rules = list(settings.gates)
+def gate_rules(settings: Settings, flags: Collection[str]) -> list[GateRule]:
+    """The gates of the settings, and those of each flag that the settings name or that this run has."""
+    of_flags = []
     for name in dict.fromkeys([*(rule.name for rule in settings.flags), *flags]):
-        own = settings.flag_rule(name).gates
-        rules += [rule._replace(label=rule.label + name, flags=name.__eq__) for rule in own]
+        flag = settings.flag_rule(name)
+        # A flag's paths are applied as its reports are read. Where other reports stand in, the gate must apply them.
+        paths = None if name in flags else flag.paths
+        of_flags += [
+            rule._replace(label=rule.label + name, flags=name.__eq__, paths=rule.paths or paths) for rule in flag.gates
+        ]
+    if not flags and not of_flags:  # the gates that every flag is to have would otherwise vanish
+        defaults = settings.other_flags.gates
+        of_flags = [rule._replace(label=rule.label + _UNFLAGGED, flags=_UNFLAGGED.__eq__) for rule in defaults]
+    rules = [*settings.gates, *of_flags]
     names = set()
     for rule in rules:
         if rule.name.lower() in names:  # GitHub ignores case in the names of statuses
@@ -53,16 +71,59 @@ def decide(
     for rule in rules:
         off_branch = rule.branches and now.branch and not rule.branches(now.branch)
         if not off_branch and (now.has_patch or not rule.only_pulls):
-            judge = {"patch": _patch, "project": _project, "changes": _changes}[rule.kind]
-            ruling = judge(rule, scope(rule), now, settings)
+            ruling = _SCOPED_GATES[rule.kind](rule, scope(rule), now, settings)
             if ruling.status == "failed" and not now.has_reports:
                 ruling = ruling._replace(status="skipped", description=f"{ruling.description}; no report in this run")
             yield gate(rule.name, ruling, rule.informational or settings.informational)
-    if settings.unmeasured == "fail":
-        ruling = _Ruling("passed", "No changed file lacks coverage data")
-        if now.unmeasured:
-            ruling = _Ruling("failed", f"No coverage data for {counted(len(now.unmeasured), 'changed file')}")
-        yield gate("unmeasured", ruling, settings.informational)
+    for kind, (is_on, judge_change) in _CHANGE_GATES.items():
+        if is_on(settings):
+            yield gate(kind, judge_change(now, settings), settings.informational)
+
+
+def _unmeasured(now: Circumstances, settings: Settings) -> _Ruling:
+    if now.unmeasured:
+        return _Ruling("failed", f"No coverage data for {counted(len(now.unmeasured), 'changed file')}")
+    return _Ruling("passed", "No changed file lacks coverage data")
+
+
+def _files(now: Circumstances, settings: Settings) -> _Ruling:
+    """Its `actual` is the patch coverage of the worst file."""
+    percent, target = settings.rounding.percent, settings.file_target
+    assert target is not None
+    if not now.has_patch:
+        return _Ruling("skipped", _PUSH, None, target)
+    ranked = sorted(
+        (coverage, -file.patch.missing, file.path)
+        for file in now.files
+        if (coverage := file.patch.coverage) is not None
+    )
+    if not ranked:
+        return _Ruling("passed", f"No new lines to cover{_but_no_data(len(now.unmeasured))}", None, target)
+    worst = ranked[0][0]
+    if now.patch_lines < settings.min_patch_lines:
+        return _Ruling(
+            "skipped", f"Fewer than {counted(settings.min_patch_lines, 'line')}, so not judged", worst, target
+        )
+    if below := [
+        f"{path} ({percent(coverage)})" for coverage, _, path in ranked if coverage < target - settings.tolerance
+    ]:
+        return _Ruling("failed", f"{counted(len(below), 'file')} below {percent(target)}: {some(below)}", worst, target)
+    aim = "reaches" if worst >= target else f"is within {percent(settings.tolerance)} tolerance of"
+    return _Ruling(
+        "passed", f"Each changed file {aim} {percent(target)}{_but_no_data(len(now.unmeasured))}", worst, target
+    )
+
+
+def _uncalled(now: Circumstances, settings: Settings) -> _Ruling:
+    if not now.has_patch:
+        return _Ruling("skipped", _PUSH)
+    if now.uncalled:
+        return _Ruling("failed", f"No test calls {some([found.function for found in now.uncalled])}")
+    return _Ruling("passed", f"No changed function is left uncalled{_but_no_data(len(now.unmeasured))}")
+
+
+def _but_no_data(files: int) -> str:
+    return f", but there is no data for {counted(files, 'changed file')}" if files else ""
 
 
 def _patch(rule: GateRule, scope: Scope, now: Circumstances, settings: Settings) -> _Ruling:
@@ -71,8 +132,12 @@ def _patch(rule: GateRule, scope: Scope, now: Circumstances, settings: Settings)
         return _Ruling("skipped", "No report for its flags in this run", None, rule.target)
     if actual is None:
         lacking = sum(not rule.paths or rule.paths(path) for path in now.unmeasured if not rule.flags)
-        but = f", but there is no data for {counted(lacking, 'changed file')}" if lacking else ""
-        return _Ruling("passed", f"Coverage not affected{but}", None, rule.target)
+        lead = "Coverage not affected"
+        if not now.has_patch:
+            lead = _PUSH
+        elif now.project_moved or scope.moved:
+            lead = "No new lines to cover (project coverage changed)"
+        return _Ruling("passed", lead + _but_no_data(lacking), None, rule.target)
     hit = f"{percent(actual)} of diff hit"
     if now.patch_lines < settings.min_patch_lines:
         return _Ruling(
@@ -92,8 +157,12 @@ def _project(rule: GateRule, scope: Scope, now: Circumstances, settings: Setting
     percent, actual = settings.rounding.percent, scope.head.coverage
     if actual is None:
         return _no_base(rule, "No coverage data to judge", None)
+    steady = scope.steady_head.coverage or Fraction(0)
     if rule.target is not None:
-        ruling = _against(rule.target, actual, percent(actual), "", rule, settings)
+        lead = percent(actual)
+        if steady != actual:
+            lead += f", or {percent(steady)} with flaky lines as in the baseline"
+        ruling = _against(rule.target, steady, lead, "", rule, settings)._replace(actual=actual)
     elif not now.has_patch:
         return _Ruling("skipped", f"{percent(actual)} (a push is not compared with a base)", actual)
     elif scope.base is None or scope.base.coverage is None:
@@ -130,7 +199,12 @@ def _against(target: Fraction, actual: Fraction, lead: str, source: str, rule: G
 def _against_base(
     base: Fraction, actual: Fraction, rule: GateRule, scope: Scope, now: Circumstances, settings: Settings
 ) -> _Ruling:
-    """The sentence gives the baseline as stored. The ruling is on what the author changed."""
+    """The description gives the figures as measured, but the ruling is only on what the author changed.
+
+    For example, deleting a covered function lowers the percentage. The head is then also compared with the base
+    without that function, and passes if it is no worse than that.
+    """
+    steady = scope.steady_head.coverage or Fraction(0)
     removed, entered = total(row.removed for row in scope.rows), total(row.entered for row in scope.rows)
 
     def why_it_holds(kept: Tally) -> str | None:
@@ -139,7 +213,7 @@ def _against_base(
             bases["removed code"] = kept
         bases["old code that the baseline did not measure"] = kept + entered + removed
         known = ((why, tally.coverage) for why, tally in bases.items() if tally.coverage is not None)
-        return next((why for why, coverage in known if actual >= coverage - rule.tolerance), None)
+        return next((why for why, coverage in known if steady >= coverage - rule.tolerance), None)
 
     why = why_it_holds(total(row.kept for row in scope.rows))
     passed = why is not None
@@ -150,16 +224,16 @@ def _against_base(
         return _Ruling("skipped", f"{description}, not judged because {now.lacking[0]} has no data", actual, base)
     if passed != bool(why_it_holds(total(row.kept_if_others or row.kept for row in scope.rows))):
         return _Ruling(
-            "skipped", f"{description}, not judged because later commits on the base may be why", actual, base
+            "skipped", f"{description}, not judged because later commits on the base may have caused it", actual, base
         )
-    if passed and actual < base - rule.tolerance:
-        description += f", passed because the drop comes from {why}"
-    elif not passed and actual >= base - rule.tolerance:
-        description += ", failed because the gain comes from other commits"
+    if passed != (actual >= base - rule.tolerance):
+        cause = "flaky lines" if passed == (steady >= base - rule.tolerance) else why or "other commits"
+        description += f", {'passed because the drop' if passed else 'failed because the gain'} comes from {cause}"
     return _Ruling("passed" if passed else "failed", description, actual, base)
 
 
 def _rescue(rule: GateRule, scope: Scope) -> str | None:
+    """Why a failed project gate passes after all, under Codecov's `removed_code_behavior`."""
     if any(row.lost or row.gained for row in scope.rows):
         return None
     if rule.removed_code == "fully_covered_patch" and not scope.patch.missing:
@@ -171,3 +245,18 @@ def _rescue(rule: GateRule, scope: Scope) -> str | None:
     ):
         return "this change only removed code"
     return None
+
+
+_SCOPED_GATES: Mapping[GateKind, Callable[[GateRule, Scope, Circumstances, Settings], _Ruling]] = {
+    "patch": _patch,
+    "project": _project,
+    "changes": _changes,
+}
+# For each: whether it is on, and its ruling.
+_CHANGE_GATES: Mapping[
+    ChangeGateKind, tuple[Callable[[Settings], bool], Callable[[Circumstances, Settings], _Ruling]]
+] = {
+    "unmeasured": (lambda settings: settings.unmeasured == "fail", _unmeasured),
+    "files": (lambda settings: settings.file_target is not None, _files),
+    "uncalled": (lambda settings: settings.uncalled == "fail", _uncalled),
+}

@@ -11,7 +11,7 @@ from covbot.analysis.patch.files import FilePatch, Known, find_patch
 from covbot.analysis.patch.mechanical import Edits, Excuses
 from covbot.analysis.patch.warnings import remarks
 from covbot.analysis.project.carry_forward import follow
-from covbot.analysis.project.compare import Comparer, Row, others_may_be_why
+from covbot.analysis.project.compare import Comparer, FileComparison, others_may_be_why
 from covbot.analysis.project.measured import Measured, as_counted
 from covbot.analysis.project.scopes import Layer, Scopes
 from covbot.analysis.project.warnings import comparison_notices, idle_gates
@@ -34,6 +34,7 @@ from covbot.model.outcome import (
     Outcome,
     Project,
     ReportUsed,
+    Uncalled,
 )
 from covbot.model.settings import Settings
 from covbot.model.snapshot import Baseline
@@ -77,10 +78,21 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
     unmeasured = tuple(patch.path for patch in patches if patch.state == "unmeasured" and names_unmeasured)
     label = (case.commits.baseline or case.commits.base or "")[:7] or "the base"
     has_patch = case.context.has_patch
-    now = Circumstances(
-        has_patch, bool(measured.reports), measured.awaited, case.branch, everything.patch.lines, unmeasured, label
-    )
     gaps = {patch.path: find_gaps(patch) for patch in patches}
+    files = tuple(_changed_file(patch, gaps[patch.path]) for patch in patches)
+    uncalled: tuple[Uncalled, ...] = ()
+    now = Circumstances(
+        has_patch=has_patch,
+        has_reports=bool(measured.reports),
+        lacking=measured.awaited,
+        branch=case.branch,
+        patch_lines=everything.patch.lines,
+        unmeasured=unmeasured,
+        baseline=label,
+        project_moved=everything.moved,
+        files=files,
+        uncalled=uncalled,
+    )
     all_gaps = [gap for found in gaps.values() for gap in found]
     annotations, omitted = annotate(all_gaps, patches, fresh, settings)
     indirect = [IndirectChange(row.path, row.lost, row.gained) for row in everything.rows if row.lost or row.gained]
@@ -91,7 +103,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         reports=tuple(ReportUsed(report.path, report.format, report.flag) for report in measured.reports),
         patch=everything.patch,
         project=Project(everything.head, everything.base, _changes(everything.rows) if everything.base else ()),
-        files=tuple(_changed_file(patch, gaps[patch.path]) for patch in patches),
+        files=files,
         unmeasured=unmeasured,
         indirect=tuple(sorted(indirect, key=lambda change: (-len(change.lost_lines), change.path))),
         flags=tuple(_flags(flags, scopes, case)),
@@ -107,11 +119,13 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
             *stale,
             *case.notices,
             *comparison_notices(everything.rows, measured, baseline, has_patch),
-            *idle_gates(settings, measured, tree.files),
+            *idle_gates(settings, measured, baseline, tree.files),
             *staleness.doubts(measured.reports, patches, fresh, tree),
             *(() if settings.literal else remarks(patches, case.edits)),
         ),
         rounding=settings.rounding,
+        uncalled=uncalled,
+        flaky=scopes.flaky(),
     )
 
     def project_files() -> list[FileTotals]:
@@ -136,7 +150,7 @@ def _changed_file(patch: FilePatch, gaps: Sequence[Gap]) -> ChangedFile:
     return ChangedFile(patch.path, patch.diff.renamed_from, patch.state, patch.reason, patch.tally, *lines, ranges)
 
 
-def _changes(rows: Sequence[Row]) -> tuple[FileTotals, ...]:
+def _changes(rows: Sequence[FileComparison]) -> tuple[FileTotals, ...]:
     changed = [row for row in rows if (row.head or Tally()) != (row.base or Tally())]
     changed.sort(key=lambda row: ((row.base or Tally()).missing - (row.head or Tally()).missing, row.path))
     return tuple(FileTotals(row.path, row.head, row.base) for row in changed)

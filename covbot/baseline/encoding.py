@@ -7,6 +7,7 @@ from typing import Any
 from covbot.errors import SnapshotError
 from covbot.model.commit import commit_id
 from covbot.model.coverage import Coverage, FileCoverage
+from covbot.model.history import WINDOW, Flips, History
 from covbot.model.snapshot import Snapshot, Suite
 
 FORMAT = 1
@@ -18,6 +19,7 @@ _TO_LETTERS = bytes.maketrans(bytes(range(4)), _LETTERS)
 _FROM_LETTERS = bytes.maketrans(_LETTERS, bytes(range(4)))
 _AS_IN_TOTAL = "="
 _GZIP = 31
+_LAST_LINE = 10_000_000  # a line number in the history decides how much memory its file takes
 
 
 def encode(snapshot: Snapshot) -> bytes:
@@ -36,6 +38,12 @@ def encode(snapshot: Snapshot) -> bytes:
     }
     head = {"format": FORMAT, "commit": snapshot.commit, "time": snapshot.time, "name": snapshot.name}
     document = head | {"reports": snapshot.reports, "files": total, "flags": flags}
+    if snapshot.history.sources:
+        document["history"] = {
+            "sources": snapshot.history.sources,
+            "files": _flips_as_letters(snapshot.history.total),
+            "flags": {name: _flips_as_letters(flips) for name, flips in sorted(snapshot.history.flags.items())},
+        }
     return zlib.compress(json.dumps(document, separators=(",", ":")).encode(), 6, _GZIP)
 
 
@@ -60,7 +68,7 @@ def decode(data: bytes) -> Snapshot:
             for name, suite in document["flags"].items()
         }
         about = commit_id(document["commit"]), _number(document["time"])
-        return Snapshot(*about, total, _number(document["reports"]), flags, document["name"])
+        return Snapshot(*about, total, _number(document["reports"]), flags, document["name"], _history(document))
     except (zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise SnapshotError(DAMAGED) from None
 
@@ -69,11 +77,39 @@ def _letters(coverage: Coverage) -> dict[str, str]:
     return {path: coverage[path].lines[1:].translate(_TO_LETTERS).decode() for path in sorted(coverage)}
 
 
+def _flips_as_letters(flips: Flips) -> dict[str, dict[int, str]]:
+    return {
+        path: {line: steps.translate(_TO_LETTERS).decode() for line, steps in sorted(lines.items())}
+        for path, lines in sorted(flips.items())
+    }
+
+
+def _history(document: Any) -> History:
+    """Older snapshots have no history. An unreadable one is dropped, since the coverage is still good."""
+    try:
+        history = document["history"]
+        flags = {name: _flips(files) for name, files in history["flags"].items()}
+        return History(tuple(map(str, history["sources"][:WINDOW])), _flips(history["files"]), flags)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return History()
+
+
+def _flips(files: Any) -> Flips:
+    flips = {path: {int(line): _classes(text) for line, text in lines.items()} for path, lines in files.items()}
+    if not all(0 < line <= _LAST_LINE for lines in flips.values() for line in lines):
+        raise ValueError
+    return flips
+
+
 def _file(letters: Any) -> FileCoverage:
-    data = letters.encode()
+    return FileCoverage(_classes("." + letters))
+
+
+def _classes(letters: Any) -> bytes:
+    data: bytes = letters.encode()
     if data.translate(None, _LETTERS):
         raise ValueError
-    return FileCoverage((b"." + data).translate(_FROM_LETTERS).rstrip(b"\0"))
+    return data.translate(_FROM_LETTERS).rstrip(b"\0")
 
 
 def _number(value: Any) -> int:

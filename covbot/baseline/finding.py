@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
+from covbot.baseline.ancestry import first_parents, local_first_parents
 from covbot.baseline.cache import Cache
 from covbot.baseline.encoding import decode
 from covbot.baseline.store import Store
 from covbot.errors import GitError, SnapshotError
 from covbot.git import changes
-from covbot.git.process import Git
-from covbot.git.remote import FETCH, SCRATCH_REMOTE, Remote
+from covbot.git.remote import Remote
 from covbot.model.notice import Notice
 from covbot.model.snapshot import Baseline, Snapshot
 
@@ -39,6 +39,14 @@ def _unavailable(error: GitError) -> Notice:
     return Notice("baseline-unavailable", message)
 
 
+def _too_old(base: str, branch: str) -> Notice:
+    message = (
+        f"There is no comparison with the base: {branch} has newer snapshots, but none for {base[:7]}, where this "
+        f"branch started. Rebase onto {branch}, or merge it in."
+    )
+    return Notice("base-too-old", message)
+
+
 def _from_remote(
     remote: Remote, base: str, branch: str | None, name: str | None, cache: Cache | None
 ) -> tuple[Baseline | None, list[Notice]]:
@@ -57,46 +65,30 @@ def _from_remote(
         return Baseline(snapshot), []
     summaries = store.entries()
     stored = {summary.commit for summary in summaries}
-    line = _first_parents(remote.repository.git, base) if stored else []
-    if line and not _nearest(line, stored) and remote.repository.shallow and len(line) <= FURTHEST:
-        # From the checkout's oldest commit, since the remote lacks any that the job made.
-        line += _fetch_first_parents(remote, line[-1], FURTHEST)[1:]
-    nearest = _nearest(line, stored)
-    if not nearest or not (snapshot := load(nearest[1])):
-        times = [summary.time for summary in summaries if summary.branch == branch]
-        # A snapshot from the base's own second is newer only if it cannot be an ancestor beyond those searched.
-        if times and max(times) >= remote.repository.commit_time(base) + (len(line) > FURTHEST):
-            message = (
-                f"There is no comparison with the base: {branch} has snapshots, but none as old as {base[:7]}, where "
-                f"this branch started. Rebase onto {branch}, or merge it in."
-            )
-            return None, [Notice("base-too-old", message)]
+    if not stored:
         return None, []
+    ancestors = first_parents(remote, base, FURTHEST, lambda commits: not stored.isdisjoint(commits))
+    nearest = _nearest(ancestors, stored)
+    if not nearest or not (snapshot := load(nearest[1])):
+        newest = max((summary.time for summary in summaries if summary.branch == branch), default=0)
+        base_time = remote.repository.commit_time(base)
+        # A snapshot from the base's own second could be of an ancestor, unless all ancestors were searched.
+        has_newer = newest > base_time or (newest == base_time and len(ancestors) <= FURTHEST)
+        return None, [_too_old(base, branch)] if branch and has_newer else []
     remote.fetch(snapshot.commit)
     return Baseline(snapshot, nearest[0], changes.between(remote.repository, snapshot.commit, base)), []
 
 
 def _from_cache(remote: Remote, base: str, cache: Cache) -> Baseline | None:
-    nearest = _nearest(_first_parents(remote.repository.git, base), cache.commits())
+    nearest = _nearest(local_first_parents(remote.repository.git, base, FURTHEST), cache.commits())
     if not nearest or not (snapshot := _cached(cache, nearest[1], only_fresh=False)):
         return None
     return Baseline(snapshot, nearest[0], changes.between(remote.repository, snapshot.commit, base))
 
 
-def _first_parents(git: Git, commit: str, most: int = FURTHEST) -> list[str]:
-    """The commit, and then up to `most` of its ancestors."""
-    return git.text("rev-list", "--first-parent", f"--max-count={most + 1}", commit, "--").split()
-
-
-def _fetch_first_parents(remote: Remote, commit: str, most: int) -> list[str]:
-    """Asks the remote for the commits alone, and leaves the user's clone as shallow as it is."""
-    with remote.scratch() as git:
-        remote.run(*FETCH, "--filter=tree:0", f"--depth={most + 1}", SCRATCH_REMOTE, commit, git=git)
-        return _first_parents(git, commit, most)
-
-
-def _nearest(line: Sequence[str], stored: Collection[str]) -> tuple[int, str] | None:
-    return next(((distance, commit) for distance, commit in enumerate(line[: FURTHEST + 1]) if commit in stored), None)
+def _nearest(ancestors: Sequence[str], stored: Collection[str]) -> tuple[int, str] | None:
+    """The first commit that has a snapshot, after its distance from the base."""
+    return next(((distance, commit) for distance, commit in enumerate(ancestors) if commit in stored), None)
 
 
 def _cached(cache: Cache, commit: str, *, only_fresh: bool) -> Snapshot | None:

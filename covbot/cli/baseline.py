@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from covbot.baseline.history import stored_flaky_lines
+from covbot.baseline.store import trend
 from covbot.errors import GitError
 from covbot.host import Host
 from covbot.model.listing import TrendPoint
@@ -15,6 +17,7 @@ from covbot.pipeline.session import open_session
 from covbot.pipeline.snapshots import open_store, store_snapshot
 from covbot.render.json_document import SCHEMA, plain, to_json
 from covbot.render.safe_text import visible
+from covbot.render.terminal.flaky_list import render_flaky_list
 from covbot.render.terminal.style import style_for
 from covbot.render.terminal.tables import render_snapshots
 
@@ -41,12 +44,17 @@ def show(host: Host, options: Mapping[str, Any]) -> int:
     store, rounding = open_store(session), session.settings.rounding
     with _explained("list"):
         entries = store.entries()
+        newest = next((entry.commit for entry in reversed(trend(entries))), None)
+        flaky = stored_flaky_lines(store, newest) if newest else []
     if options.get("format") == "json":
         rows = [{"commit": e.commit, "time": e.time, "branch": e.branch, **plain(e.tally, rounding)} for e in entries]
-        host.print(to_json({"schema": SCHEMA, "snapshots": rows}))
+        about_flaky = {"flaky": plain(flaky, rounding), "flaky_commit": newest}
+        host.print(to_json({"schema": SCHEMA, "snapshots": rows, **about_flaky}))
     else:
+        style = style_for(host.stdout, host.env)
         points = [(TrendPoint(entry.commit, entry.time, entry.tally), entry.branch) for entry in entries]
-        host.print(render_snapshots(points, rounding, style_for(host.stdout, host.env)))
+        text = render_snapshots(points, rounding, style)
+        host.print(f"{text}\n{render_flaky_list(flaky, newest, style)}" if newest and flaky else text)
     return 0
 
 

@@ -81,6 +81,7 @@ class Settings(NamedTuple):
     min_patch_lines: int = 0
     unmeasured: Literal["warn", "fail"] = "warn"
     file_target: Fraction | None = None
+    tolerance: Fraction = Fraction(0)  # for `file_target`; each of `gates` has its own
     uncalled: Literal["warn", "fail"] = "warn"
     waiver_label: str = "coverage-waived"  # empty turns it off
     waive: str | None = None

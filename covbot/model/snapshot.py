@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from covbot.model.coverage import Coverage
 from covbot.model.diff import Diff
+from covbot.model.history import History
 
 
 class Suite(NamedTuple):
@@ -25,6 +26,7 @@ class Snapshot:
     reports: int
     flags: Mapping[str, Suite] = field(default_factory=dict)
     name: str | None = None
+    history: History = field(default_factory=History)
 
 
 class Baseline(NamedTuple):

@@ -3,6 +3,7 @@
 import contextlib
 import re
 
+from covbot.baseline.history import with_history
 from covbot.baseline.store import Store
 from covbot.errors import GitError, SnapshotError
 from covbot.model.outcome import Outcome
@@ -30,6 +31,7 @@ def store_snapshot(session: Session, snapshot: Snapshot, outcome: Outcome) -> st
     store, event, repository = open_store(session), session.event, session.repository
     branch = event.branch or repository.branch() or ""
     is_default = not event.is_tag and branch == (event.default_branch or repository.default_branch())
+    snapshot = with_history(store, snapshot)
     try:
         # A release's workflow may run fewer tests than the branch's did, and a new branch starts on an old commit.
         if not store.write(snapshot, branch, is_default, replace=is_default or event.name != "push"):

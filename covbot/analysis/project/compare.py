@@ -14,10 +14,11 @@ from covbot.model.tally import Tally
 
 _PROSE = re.compile(r"\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:LICENSE|CHANGE)[^/]*$|^docs?/", re.I)
 _UNCHANGED = FileDiff(None, None)
+_NO_LINES = FileCoverage()
 
 
-class Row(NamedTuple):
-    """One file, on either side or both."""
+class FileComparison(NamedTuple):
+    """One file's coverage at the head and in the baseline. A side whose reports lack the file has no tally."""
 
     path: str
     head: Tally | None
@@ -28,8 +29,11 @@ class Row(NamedTuple):
     entered: Tally = Tally()  # old lines that the baseline did not measure
     lost: tuple[int, ...] = ()
     gained: tuple[int, ...] = ()
-    # Lines changed class, and commits between the baseline and the base may be why: `kept` if they are.
+    # Set if lines changed class and the commits between the baseline and the base may have caused that.
+    # It is what `kept` would be if they did.
     kept_if_others: Tally | None = None
+    flaky: tuple[int, ...] = ()  # the flaky lines outside the patch
+    flaky_correction: Tally = Tally()  # added to `head`, it gives those lines the class that the baseline has
 
 
 class Comparer:
@@ -42,7 +46,8 @@ class Comparer:
         self._ours, self._theirs = by_old_path(diff), by_old_path(since)
         self._patches = {patch.path: patch for patch in patches}
 
-    def rows(self, head: Coverage, base: Coverage) -> list[Row]:
+    def compare(self, head: Coverage, base: Coverage, flaky: Coverage) -> list[FileComparison]:
+        """`flaky` has the worst class of each flaky line, by the head's line numbers."""
         at_base: dict[str, bytes] = {}
         arrived: dict[str, tuple[Tally, bytes]] = {}  # by the head's path
         rows = []
@@ -55,24 +60,29 @@ class Comparer:
             if now and (now in head or now in self._files):
                 arrived[now] = file.tally, lines
             else:
-                rows.append(Row(path, None, file.tally, removed=tally_of(lines) if middle else Tally()))
+                rows.append(FileComparison(path, None, file.tally, removed=tally_of(lines) if middle else Tally()))
         for path in dict.fromkeys([*arrived, *head]):
-            rows.append(self._row(path, head.get(path), arrived.get(path), at_base))
+            rows.append(self._file(path, head.get(path), arrived.get(path), at_base, flaky.get(path, _NO_LINES)))
         return rows
 
-    def _row(
-        self, path: str, head: FileCoverage | None, arrived: tuple[Tally, bytes] | None, at_base: dict[str, bytes]
-    ) -> Row:
+    def _file(
+        self,
+        path: str,
+        head: FileCoverage | None,
+        arrived: tuple[Tally, bytes] | None,
+        at_base: dict[str, bytes],
+        flaky: FileCoverage,
+    ) -> FileComparison:
         base, lines = arrived or (None, b"")
         patch = self._patches.get(path)
         theirs = self._theirs_by_path.get((patch.diff.old_path or "") if patch else path)
         if head and base and not patch and not theirs and lines == head.lines:
-            return Row(path, base, base, base)
+            return FileComparison(path, base, base, base, flaky=tuple(filter(head.at, flaky.listed())))
         ours = patch.diff if patch else _UNCHANGED
         now = head or FileCoverage()
         shifted = ours.shift(lines)
         kept = bytearray(shifted.ljust(len(now.lines), b"\0"))
-        # Lines that others added, and lines that only moved, are as they were unless the baseline knows better.
+        # The baseline has no class for lines that others added, so they take their present one on both sides.
         by_others = [
             line for line in map(ours.new_line, theirs.added_lines() if theirs else ()) if line and now.at(line)
         ]
@@ -84,9 +94,14 @@ class Comparer:
         is_new = base is None and not ours.old_path and patch is not None
         counted = patch.counted if patch else {}
         added = set(ours.added_lines())
+        # A line that only ever flipped between hit and partial, and is missed now, has really lost its test.
+        flaky_lines = [
+            line for line in flaky.listed() if now.at(line) >= flaky.at(line) and kept[line] and line not in counted
+        ]
+        passed_over = {*counted, *flaky_lines}
         lost, gained, entered = [], [], []
         for line, (before, after) in enumerate(zip(kept, now.lines.ljust(len(kept), b"\0"), strict=True)):
-            if before != after and line not in counted:
+            if before != after and line not in passed_over:
                 if not before and line not in added:
                     entered.append(after)
                 # A whole file that leaves or enters the reports is a change; one line that does is not.
@@ -96,14 +111,23 @@ class Comparer:
                     base is None and not is_new and after == HIT and line not in added
                 ):
                     gained.append(line)
-        # This is below zero for a file that code moved into, and makes up for the file that it left.
+        # Negative for a file that code moved into, which cancels the removal from the file that the code left.
         removed = tally_of(lines) + tally_of(map(now.at, by_others)) - tally_of(kept)
-        tallies = path, head.tally if head else None, base, tally_of(kept), removed, tally_of(entered)
+        comparison = FileComparison(
+            path,
+            head.tally if head else None,
+            base,
+            kept=tally_of(kept),
+            removed=removed,
+            entered=tally_of(entered),
+            flaky=tuple(flaky_lines),
+            flaky_correction=tally_of(kept[line] for line in flaky_lines) - tally_of(map(now.at, flaky_lines)),
+        )
         if (lost or gained) and (theirs or self._others_may_be_why):
             for line in lost + gained:
                 kept[line] = now.at(line)
-            return Row(*tallies, kept_if_others=tally_of(kept))
-        return Row(*tallies, tuple(lost), tuple(gained))
+            return comparison._replace(kept_if_others=tally_of(kept))
+        return comparison._replace(lost=tuple(lost), gained=tuple(gained))
 
     @cached_property
     def _theirs_by_path(self) -> dict[str, FileDiff]:
@@ -111,7 +135,11 @@ class Comparer:
 
 
 def others_may_be_why(diff: Diff, since: Diff) -> bool:
-    """Whether the commits since the baseline could have changed the coverage of files that they left alone."""
+    """Whether the commits since the baseline could have changed the coverage of files that they left alone.
+
+    A commit that edits a test, a setting or existing code could. One that only adds code or edits the docs could not.
+    If this change shortens tests and those commits removed no line of a test, a loss is taken to be this change's.
+    """
     we_cut_tests = any(len(hunk.removed) > len(hunk.added) for hunk in _test_hunks(diff))
     if we_cut_tests and not any(hunk.removed for hunk in _test_hunks(since)):
         return False

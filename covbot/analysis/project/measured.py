@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from covbot.analysis.patch.mechanical import Excuses
 from covbot.analysis.project.carry_forward import carry_forward, to_head, with_carried
+from covbot.analysis.project.flaky import flaky_lines
 from covbot.analysis.project.scopes import Layer
 from covbot.languages.registry import language_name
 from covbot.model.coverage import Coverage
@@ -22,6 +23,8 @@ class Measured(NamedTuple):
     carried: Mapping[str, Suite]
     total: Coverage
     lacking: Sequence[FlagRule]  # the suites that were to be carried, and that the baseline does not have
+    # The worst class of each flaky line, by the head's line numbers: under `None` for the total, and for each flag.
+    flaky: Mapping[str | None, Coverage]
 
     @property
     def awaited(self) -> list[str]:
@@ -41,7 +44,7 @@ class Measured(NamedTuple):
 
 
 def measured_languages(reports: Sequence[Report], baseline: Baseline | None) -> set[str]:
-    """The baseline's count too, or a lost report would make its whole language look unmeasured on purpose."""
+    """The languages in the reports or in the baseline. A language whose report got lost is still expected."""
     paths = {path for report in reports for path in report.coverage}.union(
         baseline.snapshot.coverage if baseline else ()
     )
@@ -56,14 +59,22 @@ def measure(
     flags = {name: merge_coverage(report.coverage for report in reports if report.flag == name) for name in names}
     carried = carry_forward(baseline, diff, excuses, flags, settings)
     if baseline and not reports and sum(suite.reports for suite in carried.values()) < baseline.snapshot.reports:
-        carried = {}  # a part of the project would pass for the whole
+        carried = {}  # the carried suites alone are only a part of the project, and would be shown as all of it
     before = to_head(baseline.snapshot.coverage, baseline, diff, excuses) if baseline and carried else {}
     lacking = [rule for rule in settings.flags if rule.carryforward and rule.name not in {*flags, *carried}]
-    return Measured(reports, fresh, flags, carried, with_carried(fresh, carried, before), lacking if reports else ())
+    flaky = _flaky(baseline, diff, excuses) if baseline else {}
+    total = with_carried(fresh, carried, before)
+    return Measured(reports, fresh, flags, carried, total, lacking if reports else (), flaky)
+
+
+def _flaky(baseline: Baseline, diff: Diff, excuses: Excuses) -> dict[str | None, Coverage]:
+    history = baseline.snapshot.history
+    histories = [(None, history.total), *history.flags.items()]
+    return {name: to_head(lines, baseline, diff, excuses) for name, flips in histories if (lines := flaky_lines(flips))}
 
 
 def as_counted(measured: Measured, baseline: Baseline | None, settings: Settings) -> tuple[Layer, dict[str, Layer]]:
-    """The whole and each flag, under today's `ignore` and `partials` on both sides."""
+    """The total and each flag, with today's `ignore` and `partials` applied to the head and the baseline alike."""
 
     def counted(coverage: Coverage) -> Coverage:
         if settings.ignore:
@@ -72,12 +83,14 @@ def as_counted(measured: Measured, baseline: Baseline | None, settings: Settings
             coverage = {path: file.with_partials_as_hits() for path, file in coverage.items()}
         return coverage
 
-    def layer(fresh: Coverage | None, head: Coverage, base: Snapshot | Suite | None) -> Layer:
+    def layer(name: str | None, fresh: Coverage | None, head: Coverage, base: Snapshot | Suite | None) -> Layer:
         now = counted(head)
         ran = None if fresh is None else now if fresh is head else counted(fresh)
-        return Layer(ran, now, counted(base.coverage) if base and head else None)
+        return Layer(ran, now, counted(base.coverage) if base and head else None, measured.flaky.get(name, {}))
 
     stored = baseline.snapshot.flags if baseline else {}
-    flags = {name: layer(coverage, coverage, stored.get(name)) for name, coverage in measured.flags.items()}
-    flags |= {name: layer(None, suite.coverage, stored[name]) for name, suite in measured.carried.items()}
-    return layer(measured.fresh, measured.total, baseline.snapshot if baseline else None), dict(sorted(flags.items()))
+    flags = {name: layer(name, coverage, coverage, stored.get(name)) for name, coverage in measured.flags.items()}
+    flags |= {name: layer(name, None, suite.coverage, stored[name]) for name, suite in measured.carried.items()}
+    return layer(None, measured.fresh, measured.total, baseline.snapshot if baseline else None), dict(
+        sorted(flags.items())
+    )

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from covbot.analysis.patch.files import FilePatch
-from covbot.analysis.project.compare import Comparer, Row
-from covbot.model.coverage import Coverage, tally_of
+from covbot.analysis.project.compare import Comparer, FileComparison
+from covbot.model.coverage import Coverage, FileCoverage, pack, tally_of
 from covbot.model.merge import merge_coverage
+from covbot.model.outcome import FlakyLines
 from covbot.model.paths import folder
 from covbot.model.settings import Selector
 from covbot.model.tally import Tally, Totals, total
@@ -18,15 +19,29 @@ class Layer(NamedTuple):
     fresh: Coverage | None  # none if it did not run
     head: Coverage  # with what was carried forward
     base: Coverage | None
+    flaky: Coverage  # the worst class of each flaky line, by the head's line numbers
 
 
 class Scope(NamedTuple):
-    ran: bool
+    """The figures that one gate, flag or component is judged on."""
+
+    ran: bool  # whether any of its flags has a report in this run
     patch: Tally
     outside_patch: Tally
     head: Totals
     base: Totals | None
-    rows: Sequence[Row]
+    rows: Sequence[FileComparison]
+
+    @property
+    def steady_head(self) -> Tally:
+        """The head's tally, with each flaky line outside the patch counted as the baseline has it."""
+        return self.head + total(row.flaky_correction for row in self.rows)
+
+    @property
+    def moved(self) -> bool:
+        """Whether its coverage differs from the baseline's."""
+        differs = self.base is not None and self.base.coverage != self.head.coverage
+        return differs or any(row.lost or row.gained for row in self.rows)
 
 
 class Scopes:
@@ -34,12 +49,16 @@ class Scopes:
         self, whole: Layer, flags: Mapping[str, Layer], patches: Sequence[FilePatch], comparer: Comparer
     ) -> None:
         self._whole, self._flags, self._patches, self._comparer = whole, flags, patches, comparer
-        self._known: dict[tuple[str, ...] | None, tuple[Layer, list[Row]]] = {}
+        self._known: dict[tuple[str, ...] | None, tuple[Layer, list[FileComparison]]] = {}
 
     def of(self, paths: Selector | None = None, flags: Selector | None = None) -> Scope:
         names = tuple(filter(flags, self._flags)) if flags else None
+        if names == () and self._whole.fresh and all(layer.fresh is None for layer in self._flags.values()):
+            names = None  # no report has a flag, so all reports stand in; otherwise the gate could never fail
         if names not in self._known:
-            layer = self._whole if names is None else _together([self._flags[name] for name in names])
+            layer = (
+                self._whole if names is None else _together([self._flags[name] for name in names], self._whole.flaky)
+            )
             self._known[names] = layer, self._rows(layer)
         layer, rows = self._known[names]
         rows = [row for row in rows if paths(row.path)] if paths else rows
@@ -55,17 +74,41 @@ class Scopes:
             rows=rows,
         )
 
-    def _rows(self, layer: Layer) -> list[Row]:
+    def flaky(self) -> tuple[FlakyLines, ...]:
+        """The flaky lines outside the patch, in the total or under any flag, by path."""
+        found: dict[str, set[int]] = {}
+        for flags in (None, *(name.__eq__ for name, layer in self._flags.items() if layer.flaky)):
+            for row in self.of(flags=flags).rows:
+                if row.flaky:
+                    found.setdefault(row.path, set()).update(row.flaky)
+        return tuple(FlakyLines(path, tuple(sorted(found[path]))) for path in sorted(found))
+
+    def _rows(self, layer: Layer) -> list[FileComparison]:
         if layer.base is None or not layer.head:
-            return [Row(path, file.tally) for path, file in layer.head.items()]
-        return self._comparer.rows(layer.head, layer.base)
+            return [FileComparison(path, file.tally) for path, file in layer.head.items()]
+        return self._comparer.compare(layer.head, layer.base, layer.flaky)
 
 
-def _together(layers: Sequence[Layer]) -> Layer:
+def _together(layers: Sequence[Layer], flaky_in_total: Coverage) -> Layer:
     fresh = [layer.fresh for layer in layers if layer.fresh is not None]
     bases = [layer.base for layer in layers if layer.base is not None]
     head = merge_coverage(layer.head for layer in layers)
-    return Layer(merge_coverage(fresh) if fresh else None, head, merge_coverage(bases) if bases else None)
+    flaky = _flaky_together(layers, flaky_in_total)
+    return Layer(merge_coverage(fresh) if fresh else None, head, merge_coverage(bases) if bases else None, flaky)
+
+
+def _flaky_together(layers: Sequence[Layer], in_total: Coverage) -> Coverage:
+    """Over several suites, a line is flaky if it is so in the total, or in each suite that measures its file.
+
+    Being flaky in one is not enough: an end-to-end test that flips must not excuse the removal of a steady unit test.
+    """
+    found = {}
+    for path, file in merge_coverage(layer.flaky for layer in layers).items():
+        suites = [layer.flaky.get(path, FileCoverage()) for layer in layers if path in layer.head]
+        overall = in_total.get(path, FileCoverage())
+        shared = (line for line in file.listed() if overall.at(line) or all(suite.at(line) for suite in suites))
+        found[path] = FileCoverage(pack({line: file.at(line) for line in shared}))
+    return found
 
 
 def _listed(patch: FilePatch, coverage: Coverage) -> Tally:
@@ -74,6 +117,7 @@ def _listed(patch: FilePatch, coverage: Coverage) -> Tally:
 
 
 def _as_seen_by(layer: Layer, patch: FilePatch) -> Tally:
+    """The file's patch, counting only what this layer's reports ran."""
     fresh = layer.fresh or {}
     if patch.home is not None:
         return patch.tally if any(folder(path) == patch.home for path in fresh) else Tally()

@@ -2,28 +2,50 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from covbot.analysis.project.compare import Row
+from covbot.analysis.gates import gate_rules
+from covbot.analysis.project.compare import FileComparison
 from covbot.analysis.project.measured import Measured
 from covbot.model.notice import Notice, counted, some
 from covbot.model.settings import Settings
 from covbot.model.snapshot import Baseline
 
 
-def idle_gates(settings: Settings, measured: Measured, files: Collection[str]) -> Iterator[Notice]:
+def idle_gates(
+    settings: Settings, measured: Measured, baseline: Baseline | None, files: Collection[str]
+) -> Iterator[Notice]:
+    """Warns of gates whose paths or flags match nothing."""
     components = {rule.name: rule.paths for rule in settings.components}
     parts = {f"the component {name}": paths for name, paths in components.items()}
     parts |= {f"the gate {rule.name}": rule.paths for rule in settings.gates if rule.label not in components}
     for part, paths in parts.items():
         if paths and not any(map(paths, files)):
             yield Notice("empty-paths", f"No file is in {part}, so it judges nothing. Check its paths.")
-    names = [rule.name for rule in settings.gates if rule.flags]
-    if names and measured.reports and not measured.flags:
-        message = f"No report has a flag, so {some(names)} cannot be judged. Name each report with --flag NAME=REPORT."
+    if measured.reports:
+        yield from _unmatched_flags(settings, measured, baseline)
+
+
+def _unmatched_flags(settings: Settings, measured: Measured, baseline: Baseline | None) -> Iterator[Notice]:
+    present = [*measured.flags, *measured.carried]
+    rules = gate_rules(settings, present)
+    unmatched = {rule.name: rule.flags for rule in rules if rule.flags and not any(map(rule.flags, present))}
+    # A suite that the baseline has, or that is awaited, just did not run this time.
+    known = [*(baseline.snapshot.flags if baseline else ()), *measured.awaited]
+    if unmatched and not measured.flags:
+        message = (
+            f"No report has a flag, so all reports count toward {some([*unmatched])}. "
+            "Name each report with --flag NAME=REPORT."
+        )
         yield Notice("unflagged-reports", message)
+    elif names := [name for name, flags in unmatched.items() if not any(map(flags, known))]:
+        message = (
+            f"No report has the flags of {some(names)}, so nothing is judged there. "
+            f"Check their spelling; this run has {some(present, 10)}."
+        )
+        yield Notice("unknown-flag", message)
 
 
 def comparison_notices(
-    rows: Sequence[Row], measured: Measured, baseline: Baseline | None, has_patch: bool
+    rows: Sequence[FileComparison], measured: Measured, baseline: Baseline | None, has_patch: bool
 ) -> Iterator[Notice]:
     if names := measured.awaited:
         message = (
@@ -35,7 +57,7 @@ def comparison_notices(
         return
     if baseline.behind:
         doubted = sum(row.kept_if_others is not None for row in rows)
-        also = f" They may be why coverage changed in {counted(doubted, 'file')} outside the patch." if doubted else ""
+        also = f" It may have changed the coverage of {counted(doubted, 'file')} outside the patch." if doubted else ""
         message = (
             f"The base has no snapshot, so the baseline is {baseline.snapshot.commit[:7]}, "
             f"{counted(baseline.behind, 'commit')} earlier. What changed in between is not charged here.{also}"
