@@ -46,7 +46,7 @@ class Status(NamedTuple):
 
 
 def of_repository(section: Entry, flag_paths: Mapping[str, Entry]) -> list[Status]:
-    """`coverage.status`. Each gate is on only where it is named, but without any patch status there is the default one."""
+    """`coverage.status`. A gate is on only where it is named; with no patch status at all, the default one is."""
     if section.is_off:
         section.carry("The patch and project gates are off.")
         return []
