@@ -60,12 +60,12 @@ def render_html(outcome: Outcome, detail: Detail, trend: Sequence[TrendPoint]) -
         "most_named": MOST_NAMED,
     }
     templates.filters["thousands"] = "{:,}".format
-    style, script = (templates.get_template(name).render() for name in ("report.css.j2", "report.js"))
+    style, script = (templates.get_template(name).render() for name in ("report/style.css.j2", "report/project.js"))
     patch, unlisted = _patch(outcome, detail)
     losses, unlisted_losses = _losses(outcome, detail)
     project_files = [file for file in detail.project_files() if file.head is not None]
     unmeasured = set(outcome.unmeasured)
-    return templates.get_template("report.html.j2").render(
+    return templates.get_template("report/page.html.j2").render(
         outcome=outcome,
         verdict=wording.verdict(outcome),
         headline=wording.headline(outcome),
