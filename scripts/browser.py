@@ -27,7 +27,8 @@ _FLAGS = (
 )
 # Chromium reads commands from descriptor 3 and answers on 4. Each message ends with a zero byte.
 _PLUMBING = 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1'
-_KEYS = {"Tab": (9, ""), "Enter": (13, "\r")}
+_NAMED_KEYS = {"Tab": (9, ""), "Enter": (13, "\r")}
+_SHIFT = 8
 
 
 def find_chromium() -> str | None:
@@ -50,24 +51,38 @@ class Browser:
             self.call(f"{domain}.enable")
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
-    def open(self, page: Path, width: int = 1100, scheme: str = "light") -> None:
+    def open(self, page: Path, width: int = 1100, scheme: str = "light", place: str = "") -> None:
+        """`place` is the end of the address, such as `#project/`."""
+        self._load("about:blank")  # a change of place alone would load nothing
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
-        self._events.clear()
-        self.call("Page.navigate", url=page.as_uri())
-        while not self.events("Page.loadEventFired"):
-            self._events.append(self._receive())
+        self._load(page.as_uri() + place)
+
+    def back(self) -> None:
+        """To the previous place in the same page."""
+        self.evaluate("new Promise(done => { addEventListener('popstate', () => done()); history.back() })")
 
     def evaluate(self, expression: str) -> Any:
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         if "exceptionDetails" in answer:
             raise RuntimeError(f"{expression}: {answer['result'].get('description')}")
         return answer["result"].get("value")
 
     def press(self, key: str) -> None:
-        code, text = _KEYS[key]
+        code, text = _NAMED_KEYS.get(key) or (ord(key.upper()), key)
         self.call("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=code, text=text)
         self.call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
+    def click(self, selector: str, *, shift: bool = False) -> None:
+        """With the mouse, on whatever is on top at the element's middle."""
+        x, y = self.evaluate(f"""(element => {{
+            const middle = () => (box => [box.x + box.width / 2, box.y + box.height / 2])(element.getClientRects()[0]);
+            if (!element.contains(document.elementFromPoint(...middle()))) element.scrollIntoView({{block: "center"}});
+            return middle();
+        }})(document.querySelector({json.dumps(selector)}))""")
+        for kind in ("mousePressed", "mouseReleased"):
+            where = {"x": x, "y": y, "button": "left", "clickCount": 1, "modifiers": _SHIFT if shift else 0}
+            self.call("Input.dispatchMouseEvent", type=kind, **where)
 
     def screenshot(self, width: int, height: float, scale: float) -> bytes:
         """A PNG of the page's top left corner."""
@@ -88,6 +103,12 @@ class Browser:
         if "error" in message:
             raise RuntimeError(f"{method}: {message['error']}")
         return dict(message["result"])
+
+    def _load(self, address: str) -> None:
+        self._events.clear()
+        self.call("Page.navigate", url=address)
+        while not self.events("Page.loadEventFired"):
+            self._events.append(self._receive())
 
     def _receive(self) -> dict[str, Any]:
         while b"\0" not in self._unread:

@@ -28,6 +28,7 @@ class TrendPoint(NamedTuple):
     commit: str
     time: int  # of the commit, in seconds since 1970
     tally: Tally
+    default_branch: bool = True  # whether the snapshot was stored from it
 
 
 class Detail(NamedTuple):

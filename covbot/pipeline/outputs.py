@@ -95,7 +95,7 @@ def write_files(session: Session, analysis: Analysis) -> dict[str, str]:
         return {}
     from covbot.render.html.page import render_html
 
-    file = _write(session, settings.html, render_html(outcome, analysis.detail, _trend(session)))
+    file = _write(session, settings.html, render_html(outcome, analysis.detail, _trend(session), settings.html_source))
     return {"html-file": str(file), "html-artifact": artifact_name("report", settings.name)}
 
 
@@ -104,7 +104,9 @@ def _trend(session: Session) -> Sequence[TrendPoint]:
 
     with contextlib.suppress(GitError):  # the search for the baseline has said so already
         entries = trend(Store(session.online, session.settings.name).entries()) if session.online else []
-        return [TrendPoint(entry.commit, entry.time, entry.tally) for entry in entries[-_TREND_POINTS:]]
+        return [
+            TrendPoint(each.commit, each.time, each.tally, each.default_branch) for each in entries[-_TREND_POINTS:]
+        ]
     return []
 
 

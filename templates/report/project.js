@@ -1,65 +1,163 @@
-"use strict";
+// The project's files: a table of one folder, or one file with each line marked as the reports list it.
 
-// Sorts and filters the table of the project's files. Only a page of rows is in the document at a time.
-function enliven(section) {
-  const PAGE = 100;
-  const body = section.querySelector("tbody");
-  const headers = [...section.querySelectorAll("th")];
-  const filter = section.querySelector("input");
-  const status = section.querySelector("[role=status]");
-  const more = section.querySelector(".paging button");
-  const collator = new Intl.Collator("en", { numeric: true });
-  const rows = [...body.rows].map((element) => {
-    const [path, ...figures] = [...element.cells].map((cell) => cell.textContent);
-    return { element, keys: [path, ...figures.map((text) => parseFloat(text.replaceAll(",", "")))] };
-  });
-  let limit = PAGE;
+const CLASS_MARKS = { 1: "missed", 2: "partial", 3: "hit" };
+const SHORT_FILE = 150; // lines; a file with no more is shown whole
+const TABLE_PAGE = 100;
+const collator = new Intl.Collator("en", { numeric: true });
 
-  function show() {
-    const wanted = filter.value.trim().toLowerCase();
-    const matches = rows.filter((row) => row.keys[0].toLowerCase().includes(wanted));
-    body.replaceChildren(...matches.slice(0, limit).map((row) => row.element));
-    more.hidden = matches.length <= limit;
-    if (!matches.length) status.textContent = "No file matches.";
-    else if (more.hidden) status.textContent = "";
-    else status.textContent = `Showing ${limit.toLocaleString("en")} of ${matches.length.toLocaleString("en")} files.`;
-  }
+const parentOf = (path) => path.replace(/[^/]*\/?$/, "");
+const changeTone = (change) => ({ "+": "good", "-": "bad" })[change[0]] ?? "faint";
 
-  function sort(column, order) {
-    const sign = order === "ascending" ? 1 : -1;
-    rows.sort((first, second) => {
-      const [a, b] = [first.keys[column], second.keys[column]];
-      if (column === 0) return sign * collator.compare(a, b);
-      // Cells without a figure come last in either order.
-      return Number.isNaN(a) - Number.isNaN(b) || sign * (a - b) || 0;
-    });
-    for (const header of headers) header.removeAttribute("aria-sort");
-    headers[column].setAttribute("aria-sort", order);
-    show();
-  }
-
-  headers.forEach((header, column) => {
-    const button = header.querySelector("button");
-    const opposite = { ascending: "descending", descending: "ascending" };
-    button.addEventListener("click", () => {
-      sort(column, opposite[header.getAttribute("aria-sort")] ?? button.dataset.first);
-    });
-  });
-  filter.addEventListener("input", () => {
-    limit = PAGE;
-    show();
-  });
-  more.addEventListener("click", () => {
-    limit *= 4;
-    show();
-  });
-  body.addEventListener("click", (event) => {
-    const link = event.target.closest("a");
-    if (link) document.querySelector(link.hash).open = true;
-  });
-  filter.hidden = rows.length <= 10;
-  show();
-  section.classList.add("paged");
+function meter(entry) {
+  const share = Math.floor((100 * (entry.lines - entry.missed - entry.partial)) / entry.lines);
+  return entry.lines ? element("span", { class: `meter w${share}` }) : null;
 }
 
-document.querySelectorAll("#project").forEach(enliven);
+class ProjectBrowser {
+  constructor(section) {
+    this.section = section;
+    this.files = byPath(data.files);
+    this.folders = byPath(data.folders);
+    this.children = new Map(data.folders.map((folder) => [folder.path, []]));
+    for (const entry of [...data.folders, ...data.files]) {
+      if (entry.path) this.children.get(parentOf(entry.path)).push(entry);
+    }
+    this.headers = [...section.querySelectorAll("th")];
+    this.filter = this.part("input[type=search]");
+    this.flat = this.part("input[type=checkbox]");
+    for (const input of [this.filter, this.flat]) input.addEventListener("input", () => this.drawTable());
+    for (const header of this.headers) header.firstChild.addEventListener("click", () => this.sortBy(header));
+    this.part(".paging button").addEventListener("click", () => this.drawTable(this.limit * 4));
+  }
+
+  part(selector) {
+    return this.section.querySelector(selector);
+  }
+
+  // A folder that holds nothing but one other folder is stepped through, as in src/main/java/.
+  throughLoneFolders(folder) {
+    const inside = this.children.get(folder.path);
+    return inside?.length === 1 && inside[0].files ? this.throughLoneFolders(inside[0]) : folder;
+  }
+
+  nearestFolder(path) {
+    return this.folders.has(path) ? path : this.nearestFolder(parentOf(path));
+  }
+
+  showFolder(path) {
+    const folder = this.throughLoneFolders(this.folders.get(path));
+    this.drawHeading(folder);
+    // Coming back from a file finds the table as it was left.
+    if (folder === this.folder) return;
+    this.folder = folder;
+    this.filter.value = "";
+    this.drawTable();
+  }
+
+  showFile(path) {
+    const file = this.files.get(path);
+    this.drawHeading(file);
+    if (file === this.file) return this.view;
+    this.file = file;
+    const changed = changedFiles.get(path)?.entry;
+    const lost = new Set(numbersIn(changed?.marks.lost ?? []));
+    const flaky = new Set(file.flaky);
+    const length = sources.get(path)?.split("\n").length;
+    const description = {
+      view: "project",
+      path,
+      gaps: file.gaps,
+      added: new Set(numbersIn(changed?.added ?? [])),
+      alsoShown: length <= SHORT_FILE || !file.gaps.length ? [[1, length]] : [],
+      mark: (number) => CLASS_MARKS[file.classes[number]],
+      tag: (number) => (lost.has(number) ? "lost" : flaky.has(number) && "flaky"),
+    };
+    this.part(".carried").hidden = !file.carried;
+    Object.assign(this.part(".in-change"), { hidden: !changed, href: link("change", path) });
+    this.view = drawCode(description, this.part(".holder"), this.part(".unfold"));
+    return this.view;
+  }
+
+  drawHeading(entry) {
+    this.part(".folder-view").hidden = !entry.files;
+    this.part(".file-view").hidden = Boolean(entry.files);
+    const crumbs = [];
+    for (let path = entry.path; path; path = parentOf(path)) {
+      const name = path.slice(parentOf(path).length);
+      crumbs.unshift(path === entry.path ? name : element("a", { href: link("project", path) }, name));
+    }
+    const root = element("a", { href: link("project", ""), class: "root" }, "Project");
+    this.part(".crumbs").replaceChildren(root, ...crumbs);
+    const counts = [
+      entry.files && counted(entry.files, "file"),
+      counted(entry.lines, "line"),
+      entry.missed && `${thousands(entry.missed)} missed`,
+      entry.partial && `${thousands(entry.partial)} partial`,
+    ];
+    this.part(".facts").replaceChildren(
+      element("span", { class: "faint" }, counts.filter(Boolean).join(", ")),
+      element("strong", {}, entry.percent, meter(entry)),
+    );
+  }
+
+  sortBy(header) {
+    const opposite = { ascending: "descending", descending: "ascending" };
+    const order = opposite[header.getAttribute("aria-sort")] ?? header.dataset.first;
+    for (const each of this.headers) each.removeAttribute("aria-sort");
+    header.setAttribute("aria-sort", order);
+    this.drawTable(this.limit);
+  }
+
+  // A filter searches all the files below the folder.
+  entries() {
+    const { path } = this.folder;
+    const wanted = this.filter.value.trim().toLowerCase();
+    if (!wanted && !this.flat.checked) return this.children.get(path).map((each) => this.throughLoneFolders(each));
+    return data.files.filter((file) => file.path.startsWith(path) && file.path.toLowerCase().includes(wanted));
+  }
+
+  sorted(entries) {
+    const header = this.part("[aria-sort]");
+    const { key } = header.dataset;
+    const sign = header.getAttribute("aria-sort") === "ascending" ? 1 : -1;
+    if (key === "path") return entries.sort((a, b) => !a.files - !b.files || sign * collator.compare(a.path, b.path));
+    return entries.sort((first, second) => {
+      const [a, b] = [parseFloat(first[key]), parseFloat(second[key])];
+      // Rows without a figure come last in either order.
+      return Number.isNaN(a) - Number.isNaN(b) || sign * (a - b) || 0;
+    });
+  }
+
+  drawTable(limit = TABLE_PAGE) {
+    this.limit = limit;
+    const entries = this.sorted(this.entries());
+    const row = (entry) => element("tr", {}, ...this.headers.map((header) => this.cell(entry, header)));
+    const body = element("tbody", {});
+    for (const entry of entries.slice(0, limit)) body.append(row(entry));
+    this.part("tbody").replaceWith(body);
+    const hasMore = entries.length > limit;
+    this.part(".paging button").hidden = !hasMore;
+    const status = hasMore ? `Showing ${thousands(limit)} of ${thousands(entries.length)}.` : "";
+    this.part("[role=status]").textContent = entries.length ? status : "No file matches.";
+  }
+
+  cell(entry, header) {
+    const { key } = header.dataset;
+    const cell = element("td", {});
+    if (key === "path") {
+      const name = entry.path.slice(this.folder.path.length);
+      cell.className = entry.files ? "path folder" : "path";
+      cell.append(element("a", { href: link("project", entry.path) }, name));
+    } else if (key === "percent") {
+      cell.append(entry.percent || "–", meter(entry) ?? "");
+    } else if (key === "change") {
+      cell.className = changeTone(entry.change);
+      cell.append(entry.change || "–");
+    } else {
+      cell.append(thousands(entry[key]));
+    }
+    return cell;
+  }
+}
+
+const project = data.files.length ? new ProjectBrowser(document.getElementById("project")) : null;

@@ -1,18 +1,25 @@
+"""The HTML page as it is written. What its scripts draw is tested in test_html_browser.py."""
+
+import json
 import re
 from html import unescape
 
 import pytest
 
 from covbot.model.listing import Listing, TrendPoint
-from covbot.model.outcome import ChangedFile, Context, FileTotals, IndirectChange, Outcome
+from covbot.model.outcome import Advice, ChangedFile, Context, Outcome, Uncalled
 from covbot.model.tally import Rounding, Tally
-from covbot.render.html.highlight import coloured
+from covbot.render.html.data import MOST_SOURCE
 from covbot.render.html.page import render_html
 from covbot.render.html.trend import chart
-from tests.render.samples import EXPORT, SHOP, detail_of, history, saying, untested
+from tests.render.page_samples import DETAIL, ORDERS, OUTCOME, RETRY, STOCK, detail_for, measured
+from tests.render.samples import EXPORT, SHOP, SHOP_LISTINGS, detail_of, history, saying, untested
+
+SHOP_DETAIL = detail_for(*SHOP_LISTINGS)
 
 
 def words(markup):
+    markup = re.sub(r"<(script|style).*?</\1>", "", markup, flags=re.S)
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", markup)).split())
 
 
@@ -20,15 +27,17 @@ def section(page, name):
     return re.search(rf'<section id="{name}".*?</section>', page, re.S)[0]
 
 
-def marks(markup):
-    """The word beside each line that has one."""
-    rows = re.findall(r'"number">(\d+)</span><span class="mark"><b[^>]*>.</b><i>(\w+)', markup)
-    return {int(number): word for number, word in rows}
+def gaps(page):
+    return [words(item) for item in re.findall(r"<li>.*?</li>", section(page, "gaps"), re.S)]
+
+
+def data(page):
+    return json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
 
 
 @pytest.fixture(scope="module")
 def page():
-    return render_html(SHOP, detail_of(), history(880, 900, 920))
+    return render_html(SHOP, SHOP_DETAIL, history(880, 900, 920))
 
 
 def test_the_verdict_and_gates(page):
@@ -37,10 +46,64 @@ def test_the_verdict_and_gates(page):
     assert "90.00% -2.00% 90 of 100 lines in 3 files 92.00% at the base" in words(page)
 
 
-def test_each_line_is_marked_with_a_word(page):
-    assert marks(section(page, "patch")) == detail_of().listing(SHOP.files[0].path).marks
-    assert "Never taken: the jump to line 19" in section(page, "patch")
-    assert marks(section(page, "indirect")) == {6: "lost"}
+def test_each_gap_is_listed_with_what_to_do():
+    assert gaps(render_html(OUTCOME, DETAIL, [])) == [
+        f"◐ partial {ORDERS}:17 amount < 0 was never false Inherited: it was as untested before this change"
+        " Test to extend: tests/test_orders.py::test_credit",
+        f"✗ missed {ORDERS}:23-26 No test calls refund",
+        f"? no data {ORDERS}:29-30 Changed code that no report lists",
+        f"↓ lost {RETRY}:20 Outside the patch, and better covered at the base",
+    ]
+
+
+def test_advice_is_not_pinned_on_a_gap_beyond_code_that_ran():
+    outcome = OUTCOME._replace(uncalled=(Uncalled(ORDERS, "weight", 11),), advice=())
+    assert gaps(render_html(outcome, DETAIL, []))[0] == f"✗ missed {ORDERS}:11 No test calls weight"
+
+
+def test_quoted_code_may_hold_backticks():
+    outcome = OUTCOME._replace(advice=(Advice(ORDERS, 17, "`a == `b`` was never true", code="a == `b`"),))
+    assert "<p><code>a == `b`</code> was never true</p>" in render_html(outcome, DETAIL, [])
+
+
+def test_waivers_uncommitted_work_and_lines_that_do_not_count_are_named():
+    text = words(render_html(OUTCOME, DETAIL, []))
+    assert "Failed (waived)" in text and "label coverage-waived" in text and "uncommitted work" in text
+    assert "Not counted: moved (lines 11-12); not code (lines 16, 25)" in text
+    assert f"{RETRY} line 7" in text.partition("Flaky lines")[2]
+
+
+@pytest.mark.parametrize(("choice", "held"), [("all", {ORDERS, RETRY, STOCK}), ("changed", {ORDERS}), ("none", set())])
+def test_the_page_says_whose_source_it_holds(choice, held):
+    page = render_html(OUTCOME, DETAIL, [], choice)
+    assert dict(data(page)["sources"]).keys() == held
+    assert ("step_20()" in page, "amount + tax" in page, "0</code> was never false" in page) == (
+        RETRY in held,
+        ORDERS in held,
+        ORDERS in held,
+    )
+    assert (f"holds the source of {len(held)} file" if held else "holds no file's source") in words(page)
+    assert data(page)["files"][0]["gaps"] == [[2500, 2503, "missed"], [4900, 4900, "partial"]]
+
+
+def test_source_that_does_not_fit_leaves_its_ranges():
+    def large(path, missed):
+        lines = ["x" * 399] * (MOST_SOURCE // 700)
+        return Listing(path, lines, frozenset(), {}, classes=measured(path, 9, missed).classes)
+
+    page = render_html(
+        Outcome(), detail_for(large("better.py", [2]), large("worse.py", [2, 3]), measured("a.py", 1)), []
+    )
+    assert dict(data(page)["sources"]).keys() == {"worse.py", "a.py"}
+    assert data(page)["tooLarge"] == ["better.py"] and data(page)["files"][1]["gaps"] == [[2, 2, "missed"]]
+    assert "only the line numbers for 1 file" in words(page)
+
+
+def test_a_folder_adds_up_its_files():
+    folders = {
+        each["path"]: (each["files"], each["percent"]) for each in data(render_html(OUTCOME, DETAIL, []))["folders"]
+    }
+    assert folders == {"": (3, "99.80%"), "src/": (3, "99.80%"), "src/shop/": (2, "99.84%"), "src/net/": (1, "93.33%")}
 
 
 def test_the_other_sections(page):
@@ -52,7 +115,7 @@ def test_the_other_sections(page):
 
 
 def test_a_push_has_no_patch():
-    page = render_html(Outcome(context=Context(has_patch=False), project=SHOP.project), detail_of(), [])
+    page = render_html(Outcome(context=Context(has_patch=False), project=SHOP.project), SHOP_DETAIL, [])
     assert re.findall(r'<section id="(\w+)"', page) == ["project"]
     assert "<h2>Patch</h2>" not in page
 
@@ -69,45 +132,21 @@ def test_undecodable_names_and_control_characters_are_spelled_out():
     assert not {"\x00", "\u202e"} & set(page)
 
 
-def test_a_string_that_began_in_a_fold_keeps_its_colour():
-    assert coloured("a.py", ['"""', "if", '"""', "if"])[1::2] == [
-        '<span class="s">if</span>',
-        '<span class="k">if</span>',
-    ]
-
-
-@pytest.mark.parametrize(
-    "extension", ["py", "js", "ts", "tsx", "go", "rs", "java", "kt", "cs", "rb", "c", "h", "swift"]
-)
-def test_common_languages_are_coloured(extension):
-    assert coloured(f"a.{extension}", ["", "return 1"])[1].startswith('<span class="k">return</span>')
-
-
 def test_a_minified_line_is_cut_and_says_so():
     page = render_html(*untested({"a.js": ["f(1);" * 100_000]}), [])
-    assert "line cut short" in page and len(page) < 40_000
-
-
-def test_a_long_file_shows_its_missed_lines_before_its_covered_ones():
-    outcome, _ = untested({"a.py": [""]}, missed=[4000])
-    numbers = range(1, 5001)
-    listing = Listing("a.py", ["x = 1"] * 5000, frozenset(numbers), dict.fromkeys(numbers, "hit") | {4000: "missed"})
-    patch = section(render_html(outcome, detail_of([listing]), []), "patch")
-    assert marks(patch)[4000] == "missed"
-    assert "3,996 lines not shown, 3,996 of them changed" in patch
+    assert "line cut short" in page and len(page) < 80_000
 
 
 def test_a_huge_change_is_bounded_and_says_what_it_leaves_out():
-    outcome, detail = untested({f"src/m{n}.txt": ["value = compute(1)"] * 100 for n in range(3000)})
-    outcome = outcome._replace(indirect=tuple(IndirectChange(file.path, (1,), ()) for file in outcome.files))
-    files = [FileTotals(f"src/m{n}.txt", Tally(5, n), None) for n in range(10_400)]
-    page = render_html(outcome, detail._replace(project_files=lambda: files), [])
-    assert len(page) < 5_000_000
-    assert "2,900 more measured files, whose code is left out" in page and "2,400 more files left out" in page
-    assert "2,950 more files, whose code is left out" in section(page, "indirect")
-    table = section(page, "project")
-    assert "400 with the fewest missed lines are left out" in table
-    assert "src/m400.txt" in table and "src/m399.txt" not in table
+    page = render_html(*untested({f"src/m{n}.txt": ["value = compute(1)"] for n in range(1200)}), [])
+    assert len(gaps(page)) == 500 and "The files below show 500 more gaps" in page
+    assert "200 more files of the change" in page and len(data(page)["files"]) == 1200
+
+
+def test_the_trend_says_whose_it_is(page):
+    assert "Trend of the default branch" in page
+    others = [point._replace(default_branch=False) for point in history(880, 900)]
+    assert "Trend of all stored branches" in render_html(SHOP, SHOP_DETAIL, others)
 
 
 def test_the_chart_spans_round_figures():

@@ -27,7 +27,7 @@ def test_check_writes_the_page_and_the_badge(project):
     project.append(STOCK, RESTOCK).measure()
     assert project.covbot("check", "--target", "80", "--html", "page.html", "--badge", "badge.svg").code == 1
     page = project.read("page.html")
-    assert (page.count('class="line hit"'), page.count('class="line missed"')) == (1, 2)
+    assert "1 of 3 lines covered" in page and f'href="#change/{STOCK}:L' in page
     assert "<title>coverage: 64.70%</title>" in project.read("badge.svg")
 
 

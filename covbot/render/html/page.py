@@ -3,89 +3,73 @@
 import base64
 import hashlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from urllib.parse import quote
 
 from markupsafe import Markup
 
 from covbot.model.listing import Detail, TrendPoint
 from covbot.model.notice import counted
-from covbot.model.outcome import ChangedFile, FileTotals, IndirectChange, Outcome
-from covbot.model.tally import Rounding, Tally
+from covbot.model.outcome import Outcome
 from covbot.render import figures, wording
 from covbot.render.engine import environment
-from covbot.render.html.folding import Block, Budget, blocks
+from covbot.render.html.change import has_code_to_show, shown_files
+from covbot.render.html.data import MOST_SOURCE, SourceChoice, page_data
+from covbot.render.html.marks import MARKS
 from covbot.render.html.trend import chart
 from covbot.render.ranges import runs, spelled
 from covbot.render.safe_text import visible
 
-MOST_PATCH_LISTINGS = 200
-MOST_LOSS_LISTINGS = 50
-MOST_NAMED = 500  # in each list of files without code
-MOST_PROJECT_FILES = 10_000
+MOST_NAMED = 500  # in each list of gaps or of files without code
+
+# They become one script, in this order.
+_SCRIPTS = "common", "colours", "code", "change", "project", "navigation"
 
 
-class FileCode(NamedTuple):
-    file: ChangedFile
-    blocks: list[Block]
-
-
-class LossCode(NamedTuple):
-    change: IndirectChange
-    blocks: list[Block]
-
-
-class ProjectRow(NamedTuple):
-    """Flat and ready to print: the sandbox checks every attribute that a template reads."""
-
-    path: str
-    percent: str
-    bar: int
-    change: str
-    lines: int
-    misses: int
-    partials: int
-
-
-def render_html(outcome: Outcome, detail: Detail, trend: Sequence[TrendPoint]) -> str:
-    """`trend` is oldest first."""
+def render_html(outcome: Outcome, detail: Detail, trend: Sequence[TrendPoint], source: SourceChoice = "all") -> str:
+    """`trend` is oldest first. `source` says which files' text the page holds."""
     rounding = outcome.rounding
     templates = environment(finalize=_shown)
     templates.globals |= {
         "counted": counted,
         "figures": figures,
+        "wording": wording,
         "percent": lambda tally: figures.percent(tally, rounding),
         "change": lambda head, base: figures.change(head, base, rounding),
-        "bar": _bar,
         "line_list": lambda numbers: spelled(runs(numbers)),
+        "link": _link,
+        "marks": MARKS,
         "most_named": MOST_NAMED,
     }
-    templates.filters["thousands"] = "{:,}".format
-    style, script = (templates.get_template(name).render() for name in ("report/style.css.j2", "report/project.js"))
-    patch, unlisted = _patch(outcome, detail)
-    losses, unlisted_losses = _losses(outcome, detail)
-    project_files = [file for file in detail.project_files() if file.head is not None]
+    style = templates.get_template("report/style.css.j2").render()
+    script = "\n".join(templates.get_template(f"report/{name}.js").render() for name in _SCRIPTS)
+    files, more_files = shown_files(outcome, detail, quote_code=source != "none")
+    marks_used = {mark for file in files for mark in file.marks.values()}
+    if any(file.continued for file in files):
+        marks_used.add("continued")
     unmeasured = set(outcome.unmeasured)
     return templates.get_template("report/page.html.j2").render(
         outcome=outcome,
-        verdict=wording.verdict(outcome),
-        headline=wording.headline(outcome),
-        excused=wording.excused(outcome),
-        warnings=wording.warnings(outcome, most=20),
-        patch=patch,
-        unlisted=unlisted,
+        files=files,
+        more_files=more_files,
+        gaps=[(file, gap) for file in files for gap in file.gaps],
+        legend=[name for name in MARKS if name in marks_used],
         unmeasured=[file for file in outcome.files if file.path in unmeasured],
-        others=[file for file in outcome.files if not _is_counted(file) and file.path not in unmeasured],
-        losses=losses,
-        unlisted_losses=unlisted_losses,
-        project_rows=_project_rows(project_files, rounding),
-        project_file_count=len(project_files),
-        anchors={code.file.path: f"file-{index}" for index, code in enumerate(patch, 1)},
+        others=[file for file in outcome.files if not has_code_to_show(file) and file.path not in unmeasured],
         chart=chart(trend, rounding),
+        data=page_data(outcome, detail, files, source),
+        source=source,
+        most_source=MOST_SOURCE,
         style=Markup(style),
         script=Markup(script),
         style_hash=_digest(style),
         script_hash=_digest(script),
     )
+
+
+def _link(view: str, path: str, start: int = 0, end: int = 0) -> str:
+    """`#change/src/cart.py:L16-18`. It names only the path and the lines, so it holds in a later run's page."""
+    lines = f":L{start}-{end}" if end > start else f":L{start}" if start else ""
+    return f"#{view}/{quote(visible(path))}{lines}"
 
 
 def _shown(value: object) -> object:
@@ -95,54 +79,3 @@ def _shown(value: object) -> object:
 def _digest(text: str) -> str:
     """How a content security policy names the one inline script or style sheet that it allows."""
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-
-
-def _bar(tally: Tally) -> int:
-    return int(tally.coverage or 0)
-
-
-def _is_counted(file: ChangedFile) -> bool:
-    return file.state == "measured" or file.patch.lines > 0
-
-
-def _patch(outcome: Outcome, detail: Detail) -> tuple[list[FileCode], list[ChangedFile]]:
-    """The worst files with their code, and the others."""
-    files = sorted(filter(_is_counted, outcome.files), key=lambda file: (-file.patch.missing, not file.patch.lines))
-    budget = Budget(lines=10_000, characters=600_000, folded_characters=400_000, lexed_characters=800_000)
-    listed = []
-    for file in files[:MOST_PATCH_LISTINGS]:
-        if budget.spent:
-            break
-        listing = detail.listing(file.path)
-        focus = listing.added | {number for number, mark in listing.marks.items() if mark != "lost"}
-        listed.append(FileCode(file, blocks(listing, focus, budget)))
-    return listed, files[len(listed) :]
-
-
-def _losses(outcome: Outcome, detail: Detail) -> tuple[list[LossCode], list[IndirectChange]]:
-    changes = sorted((each for each in outcome.indirect if each.lost_lines), key=lambda each: -len(each.lost_lines))
-    budget = Budget(lines=2_000, characters=120_000, folded_characters=100_000, lexed_characters=200_000)
-    listed = []
-    for change in changes[:MOST_LOSS_LISTINGS]:
-        if budget.spent:
-            break
-        listed.append(LossCode(change, blocks(detail.listing(change.path), change.lost_lines, budget)))
-    return listed, changes[len(listed) :]
-
-
-def _project_rows(files: Sequence[FileTotals], rounding: Rounding) -> list[ProjectRow]:
-    """Most missed lines first."""
-    rows = [
-        ProjectRow(
-            file.path,
-            figures.percent(head, rounding),
-            _bar(head),
-            figures.change(head, file.base, rounding),
-            head.lines,
-            head.misses,
-            head.partials,
-        )
-        for file in files
-        if (head := file.head) is not None
-    ]
-    return sorted(rows, key=lambda row: -row.misses)[:MOST_PROJECT_FILES]

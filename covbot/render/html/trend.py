@@ -31,6 +31,7 @@ class Chart(NamedTuple):
     first_date: str
     last_date: str
     summary: str
+    subject: str  # whose snapshots they are
 
 
 def sparkline(values: Sequence[Fraction], style: Style) -> str:
@@ -81,4 +82,6 @@ def chart(trend: Sequence[TrendPoint], rounding: Rounding) -> Chart | None:
     ]
     levels = [low + index * step for index in range(int((high - low) / step) + 1)]
     rules = [Dot(0, depth(level), f"{float(level):g}%") for level in levels]
-    return Chart(dots, rules, date(points[0]), date(points[-1]), course([point.tally for point in points], rounding))
+    summary = course([point.tally for point in points], rounding)
+    subject = "the default branch" if all(point.default_branch for point in points) else "all stored branches"
+    return Chart(dots, rules, date(points[0]), date(points[-1]), summary, subject)

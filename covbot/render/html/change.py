@@ -1,0 +1,72 @@
+"""The files that the page shows under the verdict: those that changed, and those that lost coverage."""
+
+import re
+from typing import NamedTuple
+
+from covbot.model.listing import Detail, Listing
+from covbot.model.outcome import Advice, ChangedFile, Outcome
+from covbot.render import wording
+from covbot.render.html.gaps import ListedGap, list_gaps
+from covbot.render.html.marks import line_marks
+
+MOST_FILES = 1_000
+
+
+class ShownFile(NamedTuple):
+    path: str
+    changed: ChangedFile | None  # none if it only lost coverage
+    lost: int  # lines
+    listing: Listing
+    marks: dict[int, str]
+    gaps: list[ListedGap]
+
+    @property
+    def continued(self) -> dict[int, int]:
+        """The lines of statements that are counted at another line, each with that line."""
+        return {line: at for line, at in self.listing.counted_at.items() if line != at}
+
+    @property
+    def uncounted(self) -> dict[str, list[int]]:
+        """The added lines outside the patch, by reason."""
+        found: dict[str, list[int]] = {}
+        for line in sorted(self.listing.added):
+            mark = self.marks.get(line)
+            if mark and mark in wording.REASONS:
+                found.setdefault(mark, []).append(line)
+        return found
+
+
+def has_code_to_show(file: ChangedFile) -> bool:
+    """Tests, settings and other files that are not measured never have their text in the page."""
+    return file.state == "measured" or file.patch.lines > 0
+
+
+def shown_files(outcome: Outcome, detail: Detail, *, quote_code: bool) -> tuple[list[ShownFile], int]:
+    """The files that need tests most, first; and how many more there are."""
+    changed = {file.path: file for file in outcome.files if has_code_to_show(file)}
+    lost = {change.path: change.lost_lines for change in outcome.indirect if change.lost_lines}
+    flaky = {each.path: each.lines for each in outcome.flaky}
+    advice = _advice_by_path(outcome, quote_code)
+
+    def urgency(path: str) -> tuple[int, int, int, bool, str]:
+        file = changed.get(path) or ChangedFile(path, None, "measured")
+        return -file.patch.missing, -len(file.unlisted_lines), -len(lost.get(path, ())), not file.patch.lines, path
+
+    def shown(path: str) -> ShownFile:
+        file, listing, losses = changed.get(path), detail.listing(path), lost.get(path, ())
+        gaps = list_gaps(file, losses, advice.get(path, ()), listing.classes)
+        return ShownFile(path, file, len(losses), listing, line_marks(listing, file, flaky.get(path, ())), gaps)
+
+    paths = sorted(changed.keys() | lost.keys(), key=urgency)
+    return [shown(path) for path in paths[:MOST_FILES]], len(paths[MOST_FILES:])
+
+
+def _advice_by_path(outcome: Outcome, quote_code: bool) -> dict[str, list[Advice]]:
+    """Where code may not be quoted, advice reads "`…` was never true". An uncalled function keeps its name."""
+    names = {each.function for each in outcome.uncalled}
+    found: dict[str, list[Advice]] = {}
+    for advice in wording.advice(outcome):
+        if not quote_code and advice.code not in names:
+            advice = advice._replace(text=re.sub("`.*`", "`…`", advice.text, flags=re.DOTALL), code="…")
+        found.setdefault(advice.path, []).append(advice)
+    return found
