@@ -82,6 +82,19 @@ def print_outcome(session: Session, analysis: Analysis, comment: str) -> None:
 
         cwd = session.repository.relative(host.cwd) or ""
         host.print(render_terminal(analysis.outcome, analysis.detail, style_for(host.stdout, host.env), cwd=cwd))
+    if session.settings.explain:
+        _print_explanation(session, analysis)
+
+
+def _print_explanation(session: Session, analysis: Analysis) -> None:
+    """Beside JSON or Markdown it goes to standard error, so that standard output stays one document."""
+    from covbot.render.terminal.explain import render_explanation
+    from covbot.render.terminal.style import style_for
+
+    host = session.host
+    stream, write = (host.stdout, host.print) if session.settings.format == "text" else (host.stderr, host.log)
+    cwd = session.repository.relative(host.cwd) or ""
+    write("\n" + render_explanation(analysis.outcome, analysis.detail, style_for(stream, host.env), cwd=cwd))
 
 
 def write_files(session: Session, analysis: Analysis) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from covbot.model.listing import Detail, Listing, TrendPoint
 from covbot.model.notice import Notice
 from covbot.model.outcome import (
+    Advice,
     Annotation,
     ChangedFile,
     Commits,
@@ -10,11 +11,15 @@ from covbot.model.outcome import (
     Context,
     FileTotals,
     Flag,
+    FlakyLines,
     Gate,
     IndirectChange,
     Outcome,
     Project,
+    Range,
     ReportUsed,
+    Uncalled,
+    Uncounted,
 )
 from covbot.model.tally import Tally, Totals
 
@@ -97,6 +102,27 @@ SHOP_FILES = (
     FileTotals(CART, Tally(9, 2, 1), Tally(8, 0, 0)),
     FileTotals("src/shop/stock.py", Tally(77, 6, 0), Tally(79, 8, 0)),
     FileTotals(TAX, Tally(4, 1, 0), Tally(5, 0, 0)),
+)
+
+# The same change as a run that knows more sees it: with advice, a waiver, and every kind of line that does not count.
+WHEN_FALSE = Advice(CART, 17, "`coupon` was never false", ("tests/test_cart.py::test_coupon", "test_sale"), "coupon")
+GUIDED = SHOP._replace(
+    files=(
+        SHOP.files[0]._replace(
+            missed_ranges=(Range(28, 31),),
+            inherited_lines=(17,),
+            uncounted=(Uncounted("moved", (22, 23, 24)), Uncounted("renamed", (19,)), Uncounted("not-code", (20, 21))),
+        ),
+        ChangedFile("src/shop/cart_pb2.py", None, "ignored", generated=True),
+        ChangedFile(TAX, None, "measured", "no report has a row for this code", unlisted_lines=(5, 6)),
+        SHOP.files[1],
+        ChangedFile("tests/test_cart.py", None, "test", uncounted=(Uncounted("test", (1, 2)),)),
+    ),
+    unmeasured=(TAX, EXPORT),
+    gates=(PATCH_GATE._replace(informational=True, waived="label coverage-waived"), SHOP.gates[1]),
+    uncalled=(Uncalled(CART, "refund", 27), Uncalled(TAX, "due", 4)),
+    advice=(WHEN_FALSE, Advice(CART, 28, "No test calls `refund`", code="refund")),
+    flaky=(FlakyLines("src/shop/retry.py", (7, 8)),),
 )
 
 

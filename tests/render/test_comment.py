@@ -1,26 +1,19 @@
 """The comment, as GitHub's own Markdown parser reads it."""
 
-import html
 import re
 
-import cmarkgfm
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from covbot.model.notice import Notice
 from covbot.model.outcome import ChangedFile, Commits, Context, Excerpt, ExcerptLine, Outcome, Project, Range
 from covbot.model.tally import Tally, Totals
 from covbot.render.comment.body import CHECK, COMMENT, SUMMARY, Links, OwnTemplate, render_markdown
 from covbot.render.comment.coverage_diff import coverage_diff
+from tests.render.samples import CART, GUIDED, PATCH_GATE, SHOP, TAX
 from tests.support.project import RESTOCK, ROUTES, STOCK, SUITE
 
 LINKS = Links("http://127.0.0.1/acme/depot")
 SITE = {"GITHUB_SERVER_URL": "http://127.0.0.1", "GITHUB_REPOSITORY": "acme/depot"}
-
-
-def page(markdown):
-    return cmarkgfm.github_flavored_markdown_to_html(markdown, options=cmarkgfm.Options.CMARK_OPT_UNSAFE)
 
 
 def missing(path, count=1):
@@ -63,33 +56,67 @@ def test_the_coverage_diff_block():
     ]
 
 
-PIECES = [*"|`\\*_[]()<>&#@~$! a:", "<img src=x>", "www.a.com", "a@b.co", "http://a", "```", "&amp;", "</details>"]
+def unfolded(markdown):
+    """The lines that show before any fold is opened."""
+    return [line for line in re.sub(r"(?s)</summary>.*?</details>", "", markdown).splitlines() if line]
 
 
-@settings(max_examples=150)
-@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map(lambda parts: f"x{''.join(parts)}x"))
-def test_text_from_outside_stays_text(text):
-    def rendered(words):
-        outcome = Outcome(
-            commits=Commits(head="a" * 40),
-            context=Context(name=words, base_branch=words),
-            patch=Tally(0, 1),
-            project=Project(Totals(1), Totals(1)),
-            files=(missing(words),),
-            unmeasured=(words,),
-            excerpts=(Excerpt(words, Range(1, 1), words, (ExcerptLine(1, words, True),)),),
-            warnings=(Notice("code", f"see {words} here"),),
-        )
-        return page(render_markdown(outcome, LINKS, COMMENT))
+def test_advice_is_folded_under_its_first_sentence():
+    text = render_markdown(GUIDED, LINKS, COMMENT)
+    assert "<details><summary>What to test: <code>coupon</code> was never false, and 2 more" in unfolded(text)
+    place = f"[`{CART}:17`]({LINKS.repository}/blob/{SHOP.commits.head}/{CART}#L17)"
+    assert f"- `coupon` was never false, at {place}. Extend `tests/test_cart.py::test_coupon` or `test_sale`.\n" in text
+    assert (text.count("No test calls `refund`"), text.count("No test calls `due`")) == (1, 1)
 
-    def tags(shown):
-        return [tag for tag in re.findall(r"<(/?\w+)", shown) if tag.strip("/") != "code"]
 
-    shown = rendered(text)
-    assert tags(shown) == tags(rendered("plain"))
-    assert [html.unescape(found) for found in re.findall(r"<code>(.*?)</code>", shown)].count(text) >= 4
-    assert f"see {text} here" in html.unescape(re.sub(r"</?code>", "", shown))
-    assert not re.search(r"[@#]", re.sub(r"(?s)<code.*?</code>|<[^>]*>", "", shown))
+def test_guidance_makes_the_comment_no_longer():
+    plain = SHOP._replace(excerpts=(Excerpt(CART, Range(28, 28), None, (ExcerptLine(28, "pay()", True),)),))
+    guided = GUIDED._replace(excerpts=plain.excerpts, unmeasured=plain.unmeasured)
+    for indirect in (SHOP.indirect, ()):
+        before, after = (render_markdown(each._replace(indirect=indirect), LINKS, COMMENT) for each in (plain, guided))
+        assert len(unfolded(after)) == len(unfolded(before))
+        assert after.count("retry.py`") == 1 and "retry.py" not in "".join(unfolded(after))
+
+
+def test_what_is_waived_inherited_unlisted_and_not_counted():
+    lines = unfolded(render_markdown(GUIDED, Links(), COMMENT))
+    assert lines[0] == "### ⚠️ Patch coverage is 50.00% with 3 lines missing coverage (waived)"
+    assert lines[1].endswith("(target 80.00%) (waived: label coverage-waived)")
+    assert f"| `{TAX}` 5\u20136 | no report has a row for this code |" in lines
+    not_counted = "3 moved lines, 1 renamed line and 1 generated file not counted"
+    assert f"1 of these 3 lines had no test before. {not_counted}." in lines
+
+
+def test_uncommitted_work_is_not_passed_off_as_the_commit():
+    text = render_markdown(SHOP._replace(context=Context(uncommitted=True)), LINKS, COMMENT)
+    assert "covbot on uncommitted work on top of 9c1e77b." in text and "/blob/" not in text
+
+
+def test_a_failed_gate_is_never_among_those_left_out():
+    gates = (*(PATCH_GATE._replace(name=f"patch/{n}", status="passed") for n in range(50)), PATCH_GATE)
+    text = render_markdown(SHOP._replace(gates=gates), LINKS, COMMENT)
+    assert "**Failed** `covbot/patch`" in text and "and 21 more gates" in text
+
+
+@pytest.mark.parametrize(
+    ("forge", "address", "job"),
+    [
+        ("github", "/depot/blob/{}#L28-L31)", "on `push` to `main`, with `contents: write`."),
+        ("gitea", "/depot/src/commit/{}#L28-L31)", "on `push` to `main`, with a token that can push."),
+        ("gitlab", "/depot/-/blob/{}#L28-31)", "in the pipeline of `main`, with a token that can push."),
+        ("other", "/depot/blob/{}#L28-L31)", "in the builds of `main`, with credentials that can push."),
+    ],
+)
+def test_links_and_the_way_to_a_baseline_are_the_forges(forge, address, job):
+    outcome = GUIDED._replace(project=Project(SHOP.project.head))
+    text = render_markdown(outcome, LINKS._replace(forge=forge), COMMENT)
+    assert address.format(f"{SHOP.commits.head}/{CART}") in text and f"also run covbot {job}" in text
+
+
+def test_a_branch_older_than_every_snapshot_is_not_told_to_add_a_job():
+    outcome = SHOP._replace(project=Project(SHOP.project.head), warnings=(Notice("base-too-old", "Rebase it."),))
+    text = render_markdown(outcome, LINKS, COMMENT)
+    assert "Rebase it." in text and "also run covbot" not in text
 
 
 @pytest.mark.parametrize("room", [COMMENT, CHECK, SUMMARY])

@@ -9,7 +9,7 @@ from covbot.model.outcome import Context, Outcome
 from covbot.render.safe_text import cells
 from covbot.render.terminal.style import Style
 from covbot.render.terminal.verdict import render_terminal
-from tests.render.samples import CART, PATCH_GATE, SHOP, detail_of, saying, untested
+from tests.render.samples import CART, GUIDED, PATCH_GATE, SHOP, detail_of, saying, untested
 
 PIPE = Style()
 COLOURS = re.compile(r"\x1b\[[\d;]+m")
@@ -138,6 +138,31 @@ def test_a_hyperlink_names_the_line():
 def test_an_informational_failure_says_so():
     text = render_terminal(SHOP._replace(gates=(PATCH_GATE._replace(informational=True),)), detail_of(), PIPE)
     assert text.startswith("Failed (informational)") and "(target 80.00%) (informational)" in text
+
+
+def test_advice_stands_under_its_line_and_the_rest_is_listed():
+    text = render_terminal(GUIDED, detail_of(), PIPE)
+    assert (
+        "if coupon:\n       │ ↑ `coupon` was never false. Extend tests/test_cart.py::test_coupon or test_sale\n" in text
+    )
+    assert "Never taken" not in text and text.count("No test calls `refund`") == 1
+    assert "Also to test\n  src/shop/tax.py:4  No test calls `due`\n" in text
+    far_away = GUIDED._replace(advice=(GUIDED.advice[0]._replace(line=8, tests=()),))
+    assert f"\n  {CART}:8  `coupon` was never false\n" in render_terminal(far_away, detail_of(), PIPE)
+
+
+def test_what_is_waived_inherited_unlisted_flaky_and_not_counted():
+    text = render_terminal(GUIDED, detail_of(), PIPE)
+    assert text.startswith("Failed (waived)") and "(target 80.00%) (waived: label coverage-waived)\n" in text
+    assert "1 of these 3 lines had no test before.\n" in text
+    assert "tax.py:5  lines 5-6: no report has a row for this code\n" in text
+    assert f"not counted\n  {CART}:19  3 moved, 1 renamed\n  src/shop/cart_pb2.py  generated\n\n" in text
+    assert "2 flaky lines not held against this change\n  src/shop/retry.py:7  lines 7-8\n" in text
+
+
+def test_uncommitted_work_says_so():
+    text = render_terminal(SHOP._replace(context=Context(uncommitted=True)), detail_of(), PIPE)
+    assert "Judged uncommitted work on top of 9c1e77b. Read" in text
 
 
 def test_a_push_has_no_patch():

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -11,24 +12,30 @@ from markupsafe import Markup
 from covbot.errors import TemplateError
 from covbot.model.naming import check_name
 from covbot.model.notice import counted
-from covbot.model.outcome import Flag, Outcome
+from covbot.model.outcome import Advice, Flag, Gate, Outcome
 from covbot.model.posting import Failure
 from covbot.model.tally import Tally
 from covbot.render import figures, wording
 from covbot.render.comment import markdown
 from covbot.render.comment.coverage_diff import coverage_diff
+from covbot.render.comment.forges import FORGES, ForgeName
 from covbot.render.engine import built_in_templates, environment
-from covbot.render.json_document import failure_document, outcome_document
+from covbot.render.json_document import failure_document, outcome_document, plain
 from covbot.render.ranges import runs
+from covbot.render.safe_text import cut, visible
 
 _BUILT_IN = "comment.md.j2"
 _OWN = "<own>"
-_CUT = "*The end of this report is left out, to fit GitHub's size limit.*\n\n"
+_CUT = "*The end of this report is left out, to fit the size limit.*\n\n"
+_ICONS = {"failed": "❌", "caution": "⚠️", "passed": "✅", "neutral": "⚪"}
+_LONGEST_IN_SUMMARY = 60  # characters of each part of the advice that a closed fold shows
 
 
 class Room(NamedTuple):
-    size: int  # bytes, with a margin below GitHub's limit
-    rows: int  # to start from
+    """How much one place can hold."""
+
+    size: int  # bytes, with a margin below GitHub's limit, which is the lowest
+    rows: int  # that each list may show, until the text is found to be too long
 
 
 COMMENT, CHECK, SUMMARY = Room(64_000, 20), Room(64_000, 100), Room(1_000_000, 1000)
@@ -40,8 +47,11 @@ class OwnTemplate(NamedTuple):
 
 
 class Links(NamedTuple):
-    repository: str | None = None
+    """Where the comment is posted, and so where it can link to."""
+
+    repository: str | None = None  # the address of its web page
     report: str | None = None  # the attached HTML page
+    forge: ForgeName = "github"
 
 
 def render_markdown(outcome: Outcome, links: Links, room: Room, own: OwnTemplate | None = None) -> str:
@@ -62,16 +72,18 @@ def _fitted(template: Template, variables: Mapping[str, Any], room: Room) -> str
     rows = room.rows
     while len(text := template.render(variables, rows=rows).encode(errors="replace")) > room.size:
         if not rows:
-            return _CUT + text[: room.size - len(_CUT)].decode(errors="ignore")
+            return _CUT + markdown.shortened(text.decode(), room.size - len(_CUT))
         rows //= 2
     return text.decode()
 
 
+@cache
 def _environment(own: OwnTemplate | None) -> Environment:
+    """Kept, because compiling the template takes far longer than rendering it, and a run renders it three times."""
     ours = FunctionLoader(lambda name: (own.text, _OWN, None) if own and name == _OWN else None)
     found = environment(ChoiceLoader([ours, built_in_templates()]), finalize=_as_text)
     found.filters.update(code=markdown.code, cell=markdown.cell, fenced=markdown.fenced, counted=counted)
-    found.filters.update(ranges=_ranges, listing=_listing)
+    found.filters.update(ranges=_ranges, listing=_listing, advised=_advised)
     return found
 
 
@@ -82,24 +94,32 @@ def _as_text(value: object) -> object:
 def _variables(outcome: Outcome, links: Links) -> dict[str, Any]:
     document = outcome_document(outcome)
     by_path = {file["path"]: file for file in document["files"]}
+    forge, advice = FORGES[links.forge], wording.advice(outcome)
 
     def tally(counts: Mapping[str, int] | None) -> Tally | None:
         return Tally(counts["hits"], counts["misses"], counts["partials"]) if counts else None
 
     def url(path: str, where: Mapping[str, int] | None = None, commit: str | None = None) -> Markup:
         commit = commit or outcome.commits.head
-        if not links.repository or not commit or ".." in path.split("/"):
+        if not links.repository or not commit or outcome.context.uncommitted or ".." in path.split("/"):
             return Markup()
-        lines = (
-            "" if not where else f"#L{where['start']}" + (f"-L{where['end']}" if where["end"] > where["start"] else "")
-        )
-        return Markup(f"{links.repository}/blob/{commit}/{quote(path, errors='replace')}{lines}")
+        lines = f"#L{where['start']}" if where else ""
+        if where and where["end"] > where["start"]:
+            lines += f"{forge.range_end}{where['end']}"
+        return Markup(f"{links.repository}/{forge.files}/{quote(f'{commit}/{path}', errors='replace')}{lines}")
 
     flags: dict[str, Flag] = {flag.name: flag for flag in outcome.flags}
     return document | {
         "result": wording.verdict(outcome),
         "headline": wording.headline(outcome),
+        "icon": _ICONS[wording.severity(outcome)],
+        "waiver": wording.waiver(outcome),
+        "subject": wording.subject(outcome),
+        "inherited": wording.inherited(outcome),
         "excused": wording.excused(outcome),
+        "to_test": plain(advice, outcome.rounding),
+        "first_advice": _first_advice(advice[0]) if advice else "",
+        "baseline_job": [Markup(part) for part in forge.baseline_job],
         "notes": wording.warnings(outcome),
         "provenance": figures.provenance(outcome),
         "coverage_diff": coverage_diff(outcome),
@@ -107,11 +127,21 @@ def _variables(outcome: Outcome, links: Links) -> dict[str, Any]:
         "unmeasured_files": [by_path[path] for path in outcome.unmeasured if path in by_path],
         "report_url": Markup(links.report or ""),
         "url": url,
+        "describe": lambda gate: wording.gate_description(Gate(**gate)),
         "check_name": lambda gate: check_name(outcome.context.name, gate["name"]),
         "percent": lambda counts: figures.percent(tally(counts), outcome.rounding),
         "change": lambda head, base: figures.change(tally(head), tally(base), outcome.rounding),
         "carried": lambda flag: figures.carried(flags[flag["name"]]),
     }
+
+
+def _advised(entry: Mapping[str, Any]) -> Markup:
+    return markdown.advice(wording.advice_parts(entry["text"], entry["code"]))
+
+
+def _first_advice(entry: Advice) -> Markup:
+    parts = (cut(part, _LONGEST_IN_SUMMARY) for part in wording.advice_parts(entry.text, entry.code))
+    return markdown.advice_in_html(wording.AdviceParts(*parts))
 
 
 def _ranges(lines: Iterable[int]) -> list[dict[str, int]]:
@@ -123,6 +153,7 @@ def _listing(excerpt: Mapping[str, Any]) -> str:
     rows = excerpt["lines"]
     width = max((len(str(row["number"])) for row in rows), default=0)
     lines = [f"{'!' if row['missed'] else ' '} {row['number']:>{width}} | {row['text']}".rstrip() for row in rows]
+    lines = [visible(line.expandtabs(4)) for line in lines]
     return "\n".join([*lines, "  …"] if rows and rows[-1]["number"] < excerpt["range"]["end"] else lines)
 
 

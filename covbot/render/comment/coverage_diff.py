@@ -2,9 +2,10 @@
 
 from covbot.model.outcome import Outcome
 from covbot.model.tally import Totals
+from covbot.render.safe_text import visible
 
 _GAP = "   "
-Row = tuple[str, str, str, str]
+_DiffRow = tuple[str, str, str, str]  # the label, the base, the head and the change
 
 
 def coverage_diff(outcome: Outcome) -> str:
@@ -20,12 +21,12 @@ def coverage_diff(outcome: Outcome) -> str:
         _counts(base, head, files=0, lines=0),
         _counts(base, head, hits=1, misses=-1, partials=-1),
     ]
-    before = context.base_branch if context.has_patch else None
+    before = visible(context.base_branch or "") if context.has_patch else ""
     after = f"#{context.pr}" if context.pr else "head"
     header = "##", before or (outcome.commits.baseline or "base")[:7], after, "+/-"
     widths = [max(map(len, column)) for column in zip(header, *(row for group in groups for row in group), strict=True)]
 
-    def line(row: Row, tail: str) -> str:
+    def line(row: _DiffRow, tail: str) -> str:
         figures = (figure.rjust(width) for figure, width in zip(row[1:], widths[1:], strict=True))
         return _GAP.join([row[0].ljust(widths[0]), *figures, tail])
 
@@ -36,7 +37,7 @@ def coverage_diff(outcome: Outcome) -> str:
     return "\n".join(lines)
 
 
-def _counts(base: Totals, head: Totals, **better: int) -> list[Row]:
+def _counts(base: Totals, head: Totals, **better: int) -> list[_DiffRow]:
     """`better` is 1 for a count that should rise, and -1 for one that should fall."""
     counts = ((name, sign, getattr(base, name), getattr(head, name)) for name, sign in better.items())
     return [

@@ -1,21 +1,38 @@
-"""Keeping text from outside as text in GitHub's Markdown."""
+"""Keeping text from outside as text in the Markdown of GitHub, Gitea and GitLab."""
 
+import html
 import re
+from collections.abc import Callable
 
 from markupsafe import Markup
 
 from covbot.render.safe_text import visible
+from covbot.render.wording import AdviceParts
 
-# Backslashes do not stop GitHub from linking a mention, an issue number or an address. A code span does.
-_ACTIVE = re.compile(r"[\\`*_\[\]<>&~$@#]|://|\bwww\.|:\w+:|\bGH-\d", re.I)
+# A word that matches goes into a code span, since a backslash does not stop a forge from linking a mention or a number.
+_ACTIVE = re.compile(
+    r"""
+      [\\`*_\[\]<>&~$@#]              # Markdown, HTML, mathematics, mentions and issue numbers
+    | :// | \bwww\b | \bGH-\d         # what is linked without any markup
+    | :[\w+-]+:                       # an emoji
+    | [!%^][\w"] | \{[-+]             # GitLab's merge requests, milestones, alerts and inline diffs
+    | ^/\w                            # GitLab runs a line such as `/merge` as a command
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# At the start of a line, these would make a list, a rule, a heading or a table.
+_BLOCK_MARKER = re.compile(r"[-+=:]+|\d{1,9}[.)]|/.*")
 _WORD = re.compile(r"[^\s|]+")
+# cmark-gfm ignores a code span's fence of over 80 backticks, and takes a block's fence of over 255 for one of 255.
+_LONGEST_RUN = 16
+_FENCE = re.compile(r"`{3,}(?=[^`]*$)")
 
 
 def code(value: object) -> Markup:
     """A code span whose fence is longer than any run of backticks inside."""
-    inner = visible(str(value)) or " "
+    inner = _short_runs(visible(str(value))) or " "
     fence = "`" * (_longest_run(inner) + 1)
-    padding = " " if inner.strip() and (inner[0] in "` " or inner[-1] in "` ") else ""
+    padding = " " if inner.strip(" ") and (inner[0] in "` " or inner[-1] in "` ") else ""
     return Markup(f"{fence}{padding}{inner}{padding}{fence}")
 
 
@@ -25,19 +42,76 @@ def cell(value: object) -> Markup:
 
 
 def text(value: object) -> Markup:
-    """Prose on one line. A word that Markdown or GitHub would act on goes into a code span."""
+    """Prose on one line. A word that Markdown or a forge would act on goes into a code span."""
+    return Markup(_prose(str(value), code).replace("|", "\\|"))
 
-    def word(match: re.Match[str]) -> str:
-        bare = match[0].rstrip(".,;")
-        return str(code(bare)) + match[0][len(bare) :] if _ACTIVE.search(bare) else match[0]
 
-    return Markup(_WORD.sub(word, visible(str(value))).replace("|", "\\|"))
+def advice(parts: AdviceParts) -> Markup:
+    """Prose with a code span inside."""
+    if not parts.code:
+        return text(parts.before)
+    before, after = str(text(parts.before)), str(text(parts.after))
+    # Two code spans that touch would run their fences together.
+    gaps = [" " if edge == "`" else "" for edge in (before[-1:], after[:1])]
+    return Markup(f"{before}{gaps[0]}{code(parts.code)}{gaps[1]}{after}")
+
+
+def advice_in_html(parts: AdviceParts) -> Markup:
+    """The same for a `<summary>`, where Markdown is not read but mentions are."""
+
+    def tagged(inner: str) -> str:
+        return f"<code>{html.escape(visible(inner))}</code>"
+
+    quoted = tagged(parts.code) if parts.code else ""
+    return Markup(_prose(parts.before, tagged) + quoted + _prose(parts.after, tagged))
 
 
 def fenced(value: object, language: str = "") -> Markup:
-    lines = "\n".join(visible(line.expandtabs(4)) for line in str(value).split("\n"))
-    fence = "`" * max(3, _longest_run(lines) + 1)
-    return Markup(f"{fence}{language}\n{lines}\n{fence}")
+    """A code block. A line that GitLab could take for a command is indented by a space."""
+    lines = (_short_runs(visible(line.expandtabs(4))) for line in str(value).split("\n"))
+    block = "\n".join(f" {line}" if line.startswith("/") else line for line in lines)
+    fence = "`" * max(3, _longest_run(block) + 1)
+    return Markup(f"{fence}{language}\n{block}\n{fence}")
+
+
+def shortened(document: str, size: int) -> str:
+    """At most `size` bytes from the start, ending outside every code span, code block and fold."""
+    room = size
+    while len((start := _closed(document.encode()[:room].decode(errors="ignore"))).encode()) > size:
+        room = max(room - (len(start.encode()) - size), 0)
+    return start
+
+
+def _closed(start: str) -> str:
+    *lines, unfinished = start.split("\n")
+    lines.append(re.split(r"[`<\[]", unfinished)[0])
+    fence, folds = "", 0
+    for line in lines:
+        if fence:
+            fence = "" if line.startswith(fence) and not line.strip("` ") else fence
+        elif opening := _FENCE.match(line):
+            fence = opening[0]
+        else:
+            folds = max(folds + line.startswith("<details") - line.startswith("</details>"), 0)
+    return "\n".join([*lines, *([fence] if fence else []), *["\n</details>"] * folds])
+
+
+def _prose(sentence: str, span: Callable[[str], str]) -> str:
+    sentence = re.sub(r"^ +", " ", visible(sentence))  # four spaces would start a code block
+    start = len(sentence) - len(sentence.lstrip())
+
+    def word(match: re.Match[str]) -> str:
+        if match.start() == start and _BLOCK_MARKER.fullmatch(match[0]):
+            return str(span(match[0]))
+        bare = match[0].rstrip(".,;")
+        return str(span(bare)) + match[0][len(bare) :] if _ACTIVE.search(bare) else match[0]
+
+    return _WORD.sub(word, sentence)
+
+
+def _short_runs(inner: str) -> str:
+    """Breaks up a run of backticks that no fence could enclose, by spelling some of them as `\\x60`."""
+    return inner.replace("`" * (_LONGEST_RUN + 1), "`" * _LONGEST_RUN + "\\x60")
 
 
 def _longest_run(inner: str) -> int:

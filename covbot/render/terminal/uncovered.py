@@ -1,13 +1,14 @@
 """The uncovered new code itself, for a terminal."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from covbot.model.listing import Detail, Listing
 from covbot.model.notice import counted
-from covbot.model.outcome import Annotation, ChangedFile, Outcome, Range
-from covbot.render import figures
+from covbot.model.outcome import Advice, Annotation, ChangedFile, Outcome, Range
+from covbot.render import figures, wording
 from covbot.render.ranges import runs, spelled, widened
 from covbot.render.safe_text import cells, source_line
 from covbot.render.terminal.layout import INDENT, item, labelled, paragraph
@@ -54,17 +55,24 @@ def uncovered_code(outcome: Outcome, detail: Detail, places: Places) -> list[lis
     files, style = outcome.worst_files, places.style
     if not files:
         return []
-    sections, shown = [_legend(files, style)], 0
+    advice: defaultdict[str, list[Advice]] = defaultdict(list)
+    for entry in wording.advice(outcome):
+        advice[entry.path].append(entry)
+    legend = _legend(files, style)
+    if inherited := wording.inherited(outcome):
+        legend += paragraph(style, f"{inherited}.")
+    sections, shown = [legend], 0
     while shown < len(files) and sum(map(len, sections)) < MOST_CODE_LINES:
         file = files[shown]
         notes = [note for note in outcome.annotations if note.path == file.path]
-        sections.append(_file(file, detail.listing(file.path), notes, places))
+        sections.append(_file(file, detail.listing(file.path), notes, advice[file.path], places))
         shown += 1
     if rest := files[shown:]:
         lines = paragraph(style, f"{counted(len(rest), 'more file')}, without the code", "strong")
         for file in rest[:MOST_NAMED_FILES]:
             first = min(file.missed_lines + file.partial_lines, default=None)
-            lines += places.entry(file.path, first, figures.shortfall(file.patch))
+            remarks = [figures.shortfall(file.patch), *(entry.text for entry in advice[file.path][:1])]
+            lines += places.entry(file.path, first, "; ".join(remarks))
         if unnamed := rest[MOST_NAMED_FILES:]:
             missing = counted(sum(file.patch.missing for file in unnamed), "line")
             more = f"and {counted(len(unnamed), 'other')} with {missing} missing; --format json lists every line."
@@ -80,7 +88,9 @@ def _legend(files: Sequence[ChangedFile], style: Style) -> list[str]:
     return labelled(style, style.paint(title, "strong"), len(title), f"({'; '.join(keys)})", "faint")
 
 
-def _file(file: ChangedFile, listing: Listing, notes: Sequence[Annotation], places: Places) -> list[str]:
+def _file(
+    file: ChangedFile, listing: Listing, notes: Sequence[Annotation], advice: Sequence[Advice], places: Places
+) -> list[str]:
     style = places.style
     marks = dict.fromkeys(file.missed_lines, "missed") | dict.fromkeys(file.partial_lines, "partial")
     marks |= {number: mark for number, mark in listing.marks.items() if mark in _SIGNS}
@@ -94,17 +104,31 @@ def _file(file: ChangedFile, listing: Listing, notes: Sequence[Annotation], plac
     summary = f"{figures.shortfall(file.patch)}; {figures.share(file.patch)} covered"
     lines = labelled(style, style.paint(name, "strong"), cells(name), summary)
     digits = len(str(max(marks, default=0) + CONTEXT))
+    unsaid: defaultdict[int, list[Advice]] = defaultdict(list)  # by line; each excerpt takes out what it shows
+    for entry in advice:
+        unsaid[entry.line].append(entry)
     for stretch in shown:
         inside = [note for note in notes if stretch.start <= note.start_line <= stretch.end]
         titles = list(dict.fromkeys(note.title for note in inside))
         lines += ["", *places.entry(file.path, stretch.start, "; ".join(titles[:3]), "faint")]
-        lines += _excerpt(listing, stretch, marks, digits, style)
+        lines += _excerpt(listing, stretch, marks, unsaid, digits, style)
+    if rest := [entry for entries in unsaid.values() for entry in entries][:MOST_EXCERPTS]:
+        lines += [
+            "",
+            *(line for entry in rest for line in places.entry(file.path, entry.line, _said(entry), "caution")),
+        ]
     if left_out:
         lines += ["", *item(style, f"Not shown: {spelled(left_out)}.", "faint")]
     return lines
 
 
-def _excerpt(listing: Listing, stretch: Range, marks: dict[int, str], digits: int, style: Style) -> list[str]:
+def _said(entry: Advice) -> str:
+    return f"{entry.text}. Extend {' or '.join(entry.tests)}" if entry.tests else entry.text
+
+
+def _excerpt(
+    listing: Listing, stretch: Range, marks: dict[int, str], unsaid: dict[int, list[Advice]], digits: int, style: Style
+) -> list[str]:
     numbers = widened(stretch, CONTEXT, len(listing.lines))
     # A few lines are quicker to read than the remark that they are left out.
     cut_short = len(numbers) > MOST_EXCERPT_LINES + 2 * CONTEXT
@@ -131,9 +155,11 @@ def _excerpt(listing: Listing, stretch: Range, marks: dict[int, str], digits: in
         else:
             gutter, text = style.paint(f"  {number:>{digits}} {bar}", "faint"), style.paint(text, "faint")
         lines.append(f"{INDENT}{gutter} {text}".rstrip())
-        if number in listing.untaken:
+        # Advice says in the code's own words what the report says in line numbers.
+        remarks = [_said(entry) for entry in unsaid.pop(number, [])] or [listing.untaken.get(number, "")]
+        for remark in filter(None, remarks):
             arrow = style.paint(style.pick("↑", "^"), "caution")
-            lines += paragraph(style, listing.untaken[number], "caution", lead=f"{aside}{arrow} ", hang=margin + 2)
+            lines += paragraph(style, remark, "caution", lead=f"{aside}{arrow} ", hang=margin + 2)
     if cut_short:
         lines += paragraph(style, f"and so on to line {stretch.end}", "faint", lead=aside, hang=margin)
     return lines

@@ -24,32 +24,35 @@ from covbot.render.terminal.uncovered import Places, uncovered_code
 
 MOST_FILES = 15  # in each list of files
 
+_FileEntry = tuple[str, int | None, str]  # a path, a line in it, and a remark
+
 _SIGNS = {"passed": ("✓", "+"), "failed": ("✗", "x"), "skipped": ("-", "-")}
+_TONES: dict[str, Tone] = {"failed": "bad", "caution": "caution", "passed": "good", "neutral": "plain"}
 
 
 def render_terminal(outcome: Outcome, detail: Detail, style: Style, *, cwd: str = "") -> str:
     """`cwd` is the current folder, relative to the repository's root."""
     places = Places(style, cwd)
+    judged = f"Judged {wording.subject(outcome)}. " if outcome.context.uncommitted else ""
     return page(
         _verdict(outcome, style),
         _gates(outcome.gates, style),
         *uncovered_code(outcome, detail, places),
+        _other_advice(outcome, places),
         _unmeasured(outcome, places),
         _excused(outcome, places),
         _project(outcome, style),
         _indirect(outcome, places),
+        _flaky(outcome, places),
         _parts("Flag", outcome.flags, outcome, style),
         _parts("Component", outcome.components, outcome, style),
         warning_lines(style, wording.warnings(outcome)),
-        paragraph(style, figures.provenance(outcome), "faint"),
+        paragraph(style, judged + figures.provenance(outcome), "faint"),
     )
 
 
 def _verdict(outcome: Outcome, style: Style) -> list[str]:
-    tone: Tone = "good" if any(gate.status == "passed" for gate in outcome.gates) else "plain"
-    if outcome.verdict == "failed":
-        tone = "bad" if outcome.exit_code else "caution"
-    word = wording.verdict(outcome)
+    word, tone = wording.verdict(outcome), _TONES[wording.severity(outcome)]
     return labelled(style, style.paint(word, "strong", tone), len(word), wording.headline(outcome), "strong")
 
 
@@ -60,27 +63,42 @@ def _gates(gates: Sequence[Gate], style: Style) -> list[str]:
     for gate, name in zip(gates, names, strict=True):
         tones: dict[str, Tone] = {"passed": "good", "failed": "bad" if gate.blocks else "caution", "skipped": "faint"}
         sign = style.paint(style.pick(*_SIGNS[gate.status]), tones[gate.status])
-        excuse = gate.informational and gate.status == "failed" and "informational" not in gate.description
-        description = gate.description + (" (informational)" if excuse else "")
+        description = wording.gate_description(gate)
         lines += labelled(style, f"{INDENT}{sign} {name}{' ' * (width - cells(name))}", width + 4, description)
     return lines
+
+
+def _other_advice(outcome: Outcome, places: Places) -> list[str]:
+    """A file can have no uncovered line and still hold a changed function that no test calls."""
+    with_gaps = {file.path for file in outcome.worst_files}
+    entries = [(each.path, each.line, each.text) for each in wording.advice(outcome) if each.path not in with_gaps]
+    return paragraph(places.style, "Also to test", "strong") + _files(entries, places, noun="place") if entries else []
 
 
 def _unmeasured(outcome: Outcome, places: Places) -> list[str]:
     if not outcome.unmeasured:
         return []
-    reasons = {file.path: file.reason for file in outcome.files}
-    title = f"No coverage data for {counted(len(outcome.unmeasured), 'changed file')}"
-    entries = [(path, None, reasons.get(path) or "") for path in outcome.unmeasured]
+    named = set(outcome.unmeasured)
+    files = [file for file in outcome.files if file.path in named]
+    entries = []
+    for file in files:
+        where = spelled(runs(file.unlisted_lines)) if len(file.unlisted_lines) > 1 else None
+        entries.append(
+            (file.path, min(file.unlisted_lines, default=None), ": ".join(filter(None, (where, file.reason))))
+        )
+    extent = "code in " if any(file.unlisted_lines and file.state == "measured" for file in files) else ""
+    title = f"No coverage data for {extent}{counted(len(named), 'changed file')}"
     return paragraph(places.style, title, "strong", "caution") + _files(entries, places)
 
 
 def _excused(outcome: Outcome, places: Places) -> list[str]:
-    entries = []
+    entries: list[_FileEntry] = []
     for file in outcome.files:
-        kinds = ((file.moved_lines, "moved"), (file.reformatted_lines, "reformatted"))
-        if counts := [f"{len(lines):,} {kind}" for lines, kind in kinds if lines]:
-            entries.append((file.path, min(file.moved_lines + file.reformatted_lines), ", ".join(counts)))
+        if file.generated:
+            entries.append((file.path, None, "generated"))
+        elif reasons := wording.not_counted(file):
+            counts = ", ".join(f"{len(lines):,} {reason}" for reason, lines in reasons.items())
+            entries.append((file.path, min(map(min, reasons.values())), counts))
     if not entries:
         return []
     return paragraph(places.style, wording.excused(outcome), "strong") + _files(entries, places, most=5)
@@ -107,17 +125,25 @@ def _indirect(outcome: Outcome, places: Places) -> list[str]:
     if not losses:
         return []
     title = f"{counted(sum(len(each.lost_lines) for each in losses), 'line')} outside the patch lost coverage"
-    entries = [
-        (each.path, min(each.lost_lines), spelled(runs(each.lost_lines)) if len(each.lost_lines) > 1 else "")
-        for each in losses
-    ]
+    entries = [_lines_entry(each.path, each.lost_lines) for each in losses]
     return paragraph(places.style, title, "strong", "caution") + _files(entries, places)
 
 
-def _files(entries: Sequence[tuple[str, int | None, str]], places: Places, most: int = MOST_FILES) -> list[str]:
+def _flaky(outcome: Outcome, places: Places) -> list[str]:
+    entries = [_lines_entry(each.path, each.lines) for each in outcome.flaky if each.lines]
+    return (
+        paragraph(places.style, wording.flaky(outcome), "strong") + _files(entries, places, most=3) if entries else []
+    )
+
+
+def _lines_entry(path: str, lines: Sequence[int]) -> _FileEntry:
+    return path, min(lines), spelled(runs(lines)) if len(lines) > 1 else ""
+
+
+def _files(entries: Sequence[_FileEntry], places: Places, most: int = MOST_FILES, noun: str = "file") -> list[str]:
     lines = [line for entry in entries[:most] for line in places.entry(*entry)]
     if len(entries) > most:
-        more = f"and {counted(len(entries) - most, 'more file')}; --format json lists them all."
+        more = f"and {counted(len(entries) - most, f'more {noun}')}; --format json lists them all."
         lines += item(places.style, more, "faint")
     return lines
 
