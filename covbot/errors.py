@@ -1,5 +1,10 @@
 """The errors that covbot shows to people."""
 
+from typing import Literal
+
+# Why a git command failed. `denied` is the remote refusing the credentials, and `missing` its lacking a commit or ref.
+GitFailure = Literal["denied", "missing", "unreachable", "timeout", "locked", "offline", "other"]
+
 
 class CovbotError(Exception):
     """No verdict is possible. The message gives the file, the cause and what to do next."""
@@ -34,6 +39,10 @@ class SettingsError(CovbotError):
 
 class GitError(CovbotError):
     code = "git"
+
+    def __init__(self, message: str, code: str | None = None, *, kind: GitFailure = "other") -> None:
+        super().__init__(message, code)
+        self.kind = kind
 
 
 class DiffError(CovbotError):

@@ -1,6 +1,8 @@
 """Text as people really save it: with a byte order mark, or as UTF-16 from PowerShell."""
 
 import codecs
+import contextlib
+import re
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _MARKS = (
@@ -11,6 +13,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _ESCAPED_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
+# Pairs of bytes that are common in Shift JIS and very rare in Western text.
+_JAPANESE = re.compile(rb"[\x81-\x9f][\x80-\xfc\\]|\x83[\x40-\x7e]")
 
 
 def evident_encoding(head: bytes) -> str | None:
@@ -44,20 +48,43 @@ def split_lines(text: str) -> list[str]:
     return lines
 
 
-def decode_source(data: bytes) -> str:
-    """Source code, or a diff of it, with its line count intact and bytes that differ still different.
+def is_wide(data: bytes) -> bool:
+    """Whether this is UTF-16 or UTF-32, where the byte 0x0A can be half of a letter such as 上."""
+    return evident_encoding(data[:4]) not in (None, "utf-8-sig")
 
-    Dropping NUL bytes keeps UTF-16 source readable where git has already cut it into lines.
+
+def decode_source(data: bytes) -> str:
+    """A whole source file, with the lines that its compiler sees, `\\n` line ends and no byte order mark."""
+    if is_wide(data):
+        data = data.decode(evident_encoding(data[:4]) or "utf-16", "replace").encode()
+    return without_mark(decode_lines(data))
+
+
+def decode_lines(data: bytes) -> str:
+    """Some lines of source. Each is read on its own, so that it reads the same in a diff as in its file.
+
+    Dropping NUL bytes keeps UTF-16 readable where git has already cut it into lines.
     """
     data = data.replace(b"\0", b"").replace(b"\r\n", b"\n")
     try:
         return data.decode()
     except UnicodeDecodeError:
-        return data.decode(errors="surrogateescape").translate(_ESCAPED_AS_LATIN_1)
+        return "\n".join(map(_decode_line, data.split(b"\n")))
+
+
+def _decode_line(line: bytes) -> str:
+    """UTF-8, else Shift JIS where it looks like that, else Latin-1. Lines that differ stay different."""
+    with contextlib.suppress(UnicodeError):
+        return line.decode()
+    # Read as Latin-1, the second byte of 表 is a backslash, which would escape the quote after it.
+    with contextlib.suppress(UnicodeError):
+        if _JAPANESE.search(line) and (text := line.decode("cp932")).encode("cp932") == line:
+            return text
+    return line.decode(errors="surrogateescape").translate(_ESCAPED_AS_LATIN_1)
 
 
 def without_mark(line: str) -> str:
-    """A first line from `decode_source`, less its byte order mark."""
+    """A first line from `decode_lines`, less its byte order mark."""
     return line.removeprefix("\ufeff").removeprefix("\xff\xfe").removeprefix("\xfe\xff")
 
 

@@ -4,14 +4,16 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from covbot.git.process import Git
 from covbot.git.repository import Repository
 from covbot.git.unified import parse_diff
 from covbot.languages.registry import language_name
-from covbot.model.diff import FileDiff
+from covbot.model.diff import FileDiff, Hunk
+from covbot.text import decode_source, is_wide
 
 # Plumbing commands ignore most of `diff.*`. The algorithm is GitHub's, so that the same lines show as added.
 _OPTIONS = (
@@ -22,16 +24,24 @@ _OPTIONS = (
 _LARGEST_UNTRACKED = 1 << 20  # larger files that are not source are named without being read
 _PATHS_PER_COMMAND = 100
 
+# The contents of these paths, on one side of a diff.
+_Side = Callable[[Sequence[str]], dict[str, bytes]]
+
 
 def between(repository: Repository, old: str, new: str) -> list[FileDiff]:
-    return [] if old == new else _diff(repository.git, ("diff-tree", "-r", *_OPTIONS, old, new))
+    if old == new:
+        return []
+    command = "diff-tree", "-r", *_OPTIONS, old, new
+    return _diff(repository.git, command, partial(repository.blobs, old), partial(repository.blobs, new))
 
 
 def to_work_tree(repository: Repository, old: str) -> list[FileDiff]:
     """Committed, staged, unstaged and untracked work, as it would read once committed."""
     readable = {path: _worth_reading(repository.root / path, path) for path in repository.untracked}
     with _including(repository, [path for path, read in readable.items() if read], len(old)) as git:
-        files = _diff(git, ("diff-index", *_OPTIONS, old))
+        files = _diff(
+            git, ("diff-index", *_OPTIONS, old), partial(repository.blobs, old), partial(_on_disk, repository)
+        )
     return files + [FileDiff(None, path) for path, read in readable.items() if not read]
 
 
@@ -67,15 +77,44 @@ def _including(repository: Repository, untracked: Sequence[str], id_length: int)
         yield git
 
 
-def _diff(git: Git, command: tuple[str, ...]) -> list[FileDiff]:
-    files = parse_diff(git.run(*command), "git diff")
-    # An attribute such as `-diff`, or a NUL byte, makes git withhold a source file's lines.
-    withheld = [file for file in files if file.binary and language_name(file.path or file.old_path or "")]
-    hidden = set(withheld)
-    files = [file for file in files if not (file.binary and file in hidden)]
+def _on_disk(repository: Repository, paths: Sequence[str]) -> dict[str, bytes]:
+    absent = [path for path in paths if not (repository.root / path).exists()]
+    found = {path: (repository.root / path).read_bytes() for path in paths if path not in absent}
+    return found | repository.blobs(repository.head, absent)
+
+
+def _diff(git: Git, command: tuple[str, ...], old: _Side, new: _Side) -> list[FileDiff]:
+    output = git.run(*command)
+    # An attribute such as `-diff`, or a NUL byte, makes git withhold a source file's lines. With the attribute
+    # `diff`, it cuts UTF-16 into lines at the wrong places.
+    has_nul = b"\0" in output
+    files: list[FileDiff] = []
+    doubtful: list[FileDiff] = []
+    for file in parse_diff(output, "git diff"):
+        is_doubtful = (file.binary or (has_nul and file.hunks)) and language_name(file.path or file.old_path or "")
+        (doubtful if is_doubtful else files).append(file)
+    before = old([file.old_path for file in doubtful if file.old_path])
+    after = new([file.path for file in doubtful if file.path])
+    withheld: list[FileDiff] = []
+    for file in doubtful:
+        sides = before.get(file.old_path or "", b""), after.get(file.path or "", b"")
+        if any(map(is_wide, sides)):
+            files.append(FileDiff(file.old_path, file.path, _hunks_of_decoded(git, *sides)))
+        else:
+            (withheld if file.binary else files).append(file)
     for start in range(0, len(withheld), _PATHS_PER_COMMAND):
         group = withheld[start : start + _PATHS_PER_COMMAND]
         paths = {path for file in group for path in (file.old_path, file.path) if path}
         output = git.with_env(GIT_LITERAL_PATHSPECS="1").run(*command, "--text", "--", *paths)
         files += parse_diff(output, "git diff")
     return files
+
+
+def _hunks_of_decoded(git: Git, old: bytes, new: bytes) -> tuple[Hunk, ...]:
+    """Has git compare the two texts as UTF-8."""
+    with tempfile.TemporaryDirectory(prefix="covbot-") as scratch:
+        for name, data in ("old", old), ("new", new):
+            Path(scratch, name).write_bytes(decode_source(data).encode())
+        outside = git._replace(cwd=Path(scratch)).with_env(GIT_DIR=scratch)  # no repository, so no attributes
+        output = outside.run("diff", "--no-index", *_OPTIONS, "--text", "old", "new", may_be_none=True)
+    return tuple(hunk for file in parse_diff(output, "git diff") for hunk in file.hunks)

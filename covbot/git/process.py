@@ -1,8 +1,6 @@
 """Running git."""
 
-import contextlib
 import os
-import re
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -10,11 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covbot.errors import GitError
+from covbot.git.failures import failure
 
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 _FIXED = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 # These would change the output, open a password dialog, or print the credentials.
 _DROPPED = ("GIT_TRACE", "GIT_CURL_VERBOSE", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GITHUB_TOKEN", "SSH_ASKPASS")
+# git before 2.39.4 does not know the first. There, a list that allows no real protocol stops the fetch.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "covbot-offline"}
+_SECONDS_TO_CLEAN_UP = 3
 
 
 class Git(NamedTuple):
@@ -31,6 +32,10 @@ class Git(NamedTuple):
     def with_env(self, **variables: str) -> "Git":
         return self._replace(env={**self.env, **variables})
 
+    def offline(self) -> "Git":
+        """A git that contacts nothing, not even for the files that a partial clone lacks."""
+        return self.with_env(**_OFFLINE)
+
     def with_config(self, pairs: Sequence[tuple[str, str]]) -> "Git":
         """Settings travel in the environment, so that a secret is on no command line and in no file."""
         given = self.env.get("GIT_CONFIG_COUNT", "")
@@ -40,7 +45,8 @@ class Git(NamedTuple):
             variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
         return self.with_env(**variables)
 
-    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+    def run(self, *arguments: str, stdin: bytes = b"", may_be_none: bool = False) -> bytes:
+        """`may_be_none` is for commands that exit with 1, in silence, when they find nothing."""
         try:
             # Without a terminal of its own, ssh cannot ask for a passphrase.
             process = subprocess.Popen(
@@ -58,11 +64,14 @@ class Git(NamedTuple):
             try:
                 out, err = process.communicate(stdin, self.timeout)
             except subprocess.TimeoutExpired:
-                raise GitError(f"git {arguments[0]} gave no answer in {self.timeout:g} seconds") from None
+                message = f"git {arguments[0]} gave no answer in {self.timeout:g} seconds"
+                raise GitError(message, kind="timeout") from None
             finally:
                 _stop(process)
-        if process.returncode:
-            raise GitError(f"git {arguments[0]} failed: {_cause(err)}")
+        # git grep reports a file that it cannot read, and still exits with 0 or 1.
+        succeeded = (process.returncode in (0, 1) and b"error: " not in err) if may_be_none else not process.returncode
+        if not succeeded:
+            raise failure(arguments[0], err, offline=_OFFLINE.items() <= self.env.items())
         return out
 
     def text(self, *arguments: str, stdin: bytes = b"") -> str:
@@ -75,21 +84,24 @@ class Git(NamedTuple):
         except GitError:
             return None
 
-    def names(self, *arguments: str) -> list[str]:
+    def names(self, *arguments: str, stdin: bytes = b"", may_be_none: bool = False) -> list[str]:
         """The records of a command that was given `-z`."""
-        return os.fsdecode(self.run(*arguments)).split("\0")[:-1]
+        return os.fsdecode(self.run(*arguments, stdin=stdin, may_be_none=may_be_none)).split("\0")[:-1]
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
-    """Ends a git that is still running, with the transport helpers that it started."""
-    if process.poll() is None:
-        with contextlib.suppress(OSError, AttributeError):  # no group of its own, or Windows
-            os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
+    """Ends a git that is still running. It is asked first, since only then does it remove its lock files."""
+    if process.poll() is not None:
+        return
+    _signal(process, signal.SIGTERM)
+    try:
+        process.wait(_SECONDS_TO_CLEAN_UP)
+    except subprocess.TimeoutExpired:
+        _signal(process, getattr(signal, "SIGKILL", signal.SIGTERM))
 
 
-def _cause(stderr: bytes) -> str:
-    lines = [line.strip() for line in stderr.decode(errors="replace").splitlines() if line.strip()]
-    telling = [line for line in lines if line.startswith(("fatal:", "error:", "remote:", "!"))] or lines
-    cause = "; ".join(line.removeprefix("fatal: ").rstrip(".") for line in telling[:2])
-    return _URL_CREDENTIALS.sub("", cause) or "no reason given"
+def _signal(process: "subprocess.Popen[bytes]", number: int) -> None:
+    try:
+        os.killpg(process.pid, number)  # reaches the transport helpers too
+    except (OSError, AttributeError):  # no group of its own, or Windows
+        process.send_signal(number)

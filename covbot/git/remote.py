@@ -6,26 +6,22 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from covbot.errors import GitError
+from covbot.git import shallow
 from covbot.git.process import Git
-from covbot.git.repository import Repository
+from covbot.git.repository import FETCH as FETCH
+from covbot.git.repository import Repository, read_config
 from covbot.host import Host
 
 SCRATCH_REMOTE = "covbot-remote"
-FETCH = "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"
 _CI_SECONDS, _LAPTOP_SECONDS = 180, 8
-_PASSING_FAULT = re.compile(
-    r"error: (?:5\d\d|429|408)|Internal Server Error|RPC failed|Empty reply|reset by peer|early EOF|hung up"
-    r"|Recv failure|Could not resolve host|Failed to connect|timed out|too slow|cannot lock ref|failed to update ref"
-)
-_SILENCE = re.compile(r"gave no answer|timed out|too slow")
 _STALLING = ("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "30")
 _DEEPENING = "--deepen=50", "--deepen=1000", "--unshallow"
-_ACCESS_SETTINGS = r"^(http\.|credential\.|ssh\.|protocol\.|core\.sshcommand$)"
+_ACCESS_SETTINGS = "http.", "credential.", "ssh.", "protocol.", "core.sshcommand"
 _REPOSITORY_VARIABLES = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"
 
 
@@ -52,9 +48,11 @@ class Remote:
             try:
                 return self._online(git or self.repository.git).text(*arguments)
             except GitError as error:
-                if pauses and _PASSING_FAULT.search(str(error)):
+                # A run that covbot ended has had its time. A time-out of git's own may come early, and pass.
+                may_pass = error.kind in ("unreachable", "locked", "timeout") and "gave no answer" not in str(error)
+                if pauses and may_pass:
                     time.sleep(pauses.pop(0))
-                elif _SILENCE.search(str(error)):
+                elif error.kind == "timeout":
                     self._silence = error
                 else:
                     raise
@@ -74,44 +72,43 @@ class Remote:
         return found[1] if found else None
 
     def fetch(self, *commits: str) -> None:
-        """Brings in the commits that are missing. A depth would make a full clone shallow."""
-        missing = [commit for commit in dict.fromkeys(commits) if not self.repository.commit(commit)]
-        if missing:
-            self.run(*FETCH, *["--depth=1"] * self.repository.shallow, "--", self.name, *missing)
+        """Brings in the commits that are missing: with their history in a full clone, and alone in a shallow one."""
+        with shallow.one_at_a_time(self.repository):
+            missing = [commit for commit in dict.fromkeys(commits) if not self.repository.commit(commit)]
+            if missing and shallow.ends(self.repository):
+                self._fetch_to_depth("--depth=1", missing)
+            elif missing:
+                self.run(*FETCH, "--", self.name, *missing)
 
     def deepen_until(self, find: Callable[[], str | None]) -> str | None:
-        for step in _DEEPENING:
-            answer = self.repository.git.text("rev-parse", "--is-shallow-repository", "--git-path", "shallow")
-            is_shallow, _, file = answer.partition("\n")
-            if is_shallow == "false":
-                break
-            # A commit that was made in this checkout is unknown to the remote.
-            shallow_ends = (self.repository.root / file).read_text().split()
-            self.run(*FETCH, step, "--", self.name, *shallow_ends)
-            if found := find():
-                return found
+        """Fetches more and more history, until `find` has an answer or there is no more."""
+        for depth in _DEEPENING:
+            with shallow.one_at_a_time(self.repository):
+                # Asking for HEAD would fail if the job made that commit, since the remote does not know it.
+                if ends := shallow.ends(self.repository):
+                    self._fetch_to_depth(depth, ends)
+                if (found := find()) or not ends:
+                    return found
         return None
 
     def serve_partial_clone(self) -> None:
         """In a sparse or filtered checkout, any git command may have to fetch a file."""
-        git = self.repository.git
-        if self._credentials and git.answer("config", "--type=bool", f"remote.{self.name}.promisor") == "true":
-            self.repository.git = git.with_config([*_STALLING, *self._credentials])
+        if self.name in self.repository.promisors:
+            self.repository.git = self.repository.git.with_config([*_STALLING, *self._credentials])
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Git]:
         """An empty repository that reaches this remote as `SCRATCH_REMOTE`, with the user's means of access."""
         env = {name: value for name, value in self.repository.git.env.items() if name not in _REPOSITORY_VARIABLES}
-        object_format = "sha256" if len(self.repository.head) == 64 else "sha1"
         try:
             temporary = tempfile.TemporaryDirectory(prefix="covbot-", ignore_cleanup_errors=True)
         except OSError as error:
             raise GitError(f"there is no room for a temporary folder ({error.strerror})") from None
         with temporary as folder:
             git = Git(Path(folder), env | {"GIT_DIR": folder})
-            git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+            _create_bare(Path(folder), is_sha256=len(self.repository.head) == 64)
             if self._own_access is None:
-                self._own_access = _access_beyond(self.repository.git, git)
+                self._own_access = _access_beyond(self.repository, git)
             own = [(f"remote.{SCRATCH_REMOTE}.url", self.url), ("core.hooksPath", folder)]
             yield git.with_config([*self._own_access, *own])
 
@@ -124,19 +121,27 @@ class Remote:
         # The empty value drops a header that actions/checkout left: GitHub refuses two.
         return [(f"http.{server}/.extraheader", value) for value in ("", f"Authorization: Basic {basic}")]
 
+    def _fetch_to_depth(self, depth: str, commits: Sequence[str]) -> None:
+        with shallow.keeping_history(self.repository):
+            self.run(*FETCH, depth, "--", self.name, *commits)
+
     def _online(self, git: Git) -> Git:
         return git.with_config([*_STALLING, *self._credentials])._replace(timeout=self._seconds)
 
 
-def _access_beyond(own: Git, elsewhere: Git) -> list[tuple[str, str]]:
-    """The settings of the repository itself, and those that `includeIf` gives to it alone."""
+def _create_bare(folder: Path, *, is_sha256: bool) -> None:
+    """The least that git takes for a repository (see gitrepository-layout). It saves running `git init`."""
+    for name in "objects", "refs":
+        (folder / name).mkdir()
+    (folder / "HEAD").write_bytes(b"ref: refs/heads/main\n")
+    version = b"1\n[extensions]\nobjectFormat = sha256" if is_sha256 else b"0"
+    (folder / "config").write_bytes(b"[core]\nbare = true\nrepositoryFormatVersion = %b\n" % version)
 
-    def records(git: Git) -> list[str]:
-        return (git.answer("config", "--null", "--get-regexp", _ACCESS_SETTINGS) or "").split("\0")[:-1]
 
-    found = records(own)
-    for shared in records(elsewhere) if found else ():
+def _access_beyond(repository: Repository, elsewhere: Git) -> list[tuple[str, str]]:
+    """The access settings that `elsewhere` lacks: the repository's own, and those that `includeIf` gives it alone."""
+    found = [(key, value) for key, value in repository.config if key.startswith(_ACCESS_SETTINGS)]
+    for shared in read_config(elsewhere) if found else ():
         with contextlib.suppress(ValueError):
             found.remove(shared)
-    # A key without a value is true.
-    return [(key, value if given else "true") for key, given, value in (record.partition("\n") for record in found)]
+    return found

@@ -1,49 +1,70 @@
 """Questions to the user's repository. Nothing here changes its work tree, index or branches."""
 
+import contextlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import shlex
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from covbot.errors import GitError
 from covbot.git.process import Git
 from covbot.host import Host
+from covbot.model.commit import COMMIT_ID
 
 USUAL_BRANCHES = ("main", "master", "develop")
+FETCH = "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"
 _INSTALLED = re.compile(r"(?:^|/)(?:site-packages|node_modules)/")
 
 
 class Repository:
-    def __init__(self, git: Git, git_dir: Path, index: Path, shallow: bool) -> None:
+    def __init__(self, git: Git, git_dir: Path, index: Path, shallow_file: Path) -> None:
         self.git = git
         self.root = git.cwd
         self.git_dir = git_dir
         self.index = index
-        self.shallow = shallow
+        self.shallow_file = shallow_file
+        self.shallow = shallow_file.exists()
+        self._present: set[str] = set()  # ids of commits that git has shown to be here
+        self._headers: dict[str, list[str]] = {}
 
     @classmethod
     def open(cls, host: Host) -> "Repository":
         git = Git.quiet(host.cwd, host.env)
-        if host.in_actions and (workspace := host.env.get("GITHUB_WORKSPACE")):
-            # In a container job the workspace belongs to another user, and checkout's own exception has expired.
-            git = git.with_config([("safe.directory", workspace)])
-        questions = "--is-shallow-repository", "--show-toplevel", "--absolute-git-dir", "--git-path", "index"
-        try:
-            shallow, root, git_dir, index = git.text("rev-parse", *questions).split("\n")
-        except GitError as error:
-            if "not a git repository" in str(error) or "work tree" in str(error):
-                advice = "Run covbot inside a checkout; in a workflow, add actions/checkout before it."
-                raise GitError(f"{host.cwd} is not in a git repository. {advice}", "no-repository") from None
-            raise
+        workspace = host.env.get("GITHUB_WORKSPACE") if host.in_actions else None
+        git, (root, git_dir, index, shallow_file) = _locate(git, [workspace] if workspace else [])
         # A hook is given relative paths, which mean something else from the root.
         absolute = {"GIT_DIR": git_dir, "GIT_WORK_TREE": root, "GIT_INDEX_FILE": str(host.cwd / index)}
         env = {name: absolute.get(name, value) for name, value in git.env.items()}
-        return cls(Git(Path(root), env), Path(git_dir), host.cwd / index, shallow == "true")
+        return cls(Git(Path(root), env), Path(git_dir), host.cwd / index, host.cwd / shallow_file)
+
+    def go_offline(self) -> None:
+        """From now on, a file that a partial clone lacks is an error instead of a download."""
+        self.git = self.git.offline()
 
     def commit(self, revision: str) -> str | None:
-        """The id of the commit, if this repository has it."""
-        return self.git.answer("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        """The id of the commit, if this repository has it. A partial clone does not fetch it."""
+        if revision in self._present:
+            return revision
+        found = self.git.offline().answer(
+            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}"
+        )
+        if found:
+            self._present.add(found)
+        return found
+
+    @cached_property
+    def config(self) -> list[tuple[str, str]]:
+        """All of git's settings here, in order."""
+        return read_config(self.git)
+
+    @property
+    def promisors(self) -> list[str]:
+        """The remotes from which a partial clone fetches the files that it lacks."""
+        keys = (key for key, value in self.config if value.lower() in ("true", "yes", "on", "1"))
+        named = [value for key, value in self.config if key == "extensions.partialclone"]
+        return [key[7:-9] for key in keys if key.startswith("remote.") and key.endswith(".promisor")] + named
 
     @cached_property
     def head(self) -> str:
@@ -79,7 +100,7 @@ class Repository:
 
     @cached_property
     def remotes(self) -> list[str]:
-        return self.git.text("remote").splitlines()
+        return sorted({key[7:-4] for key, _ in self.config if key.startswith("remote.") and key.endswith(".url")})
 
     @property
     def usual_remote(self) -> str | None:
@@ -115,21 +136,27 @@ class Repository:
 
     def is_left_out(self, path: str) -> bool:
         """Whether a sparse checkout has this file only in git."""
-        return f"S {path}" in self._records
+        return path in self.left_out
+
+    @cached_property
+    def left_out(self) -> frozenset[str]:
+        """The files that a sparse checkout has only in git."""
+        return frozenset(record[2:] for record in self._records if record[0] in "Ss")
+
+    def is_tracked(self, path: str) -> bool:
+        return path in self._tracked
 
     def files(self) -> list[str]:
-        return [*dict.fromkeys(record[2:] for record in self._records if record[0] != "?"), *self.untracked]
+        return [*self._tracked, *self.untracked]
 
     def is_clean(self) -> bool:
         return not self.git.run("status", "--porcelain", "--untracked-files=no", "--ignore-submodules")
 
     def blobs(self, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
         """The files of a commit, in one process. Those that it lacks are left out."""
-        wanted = set(paths)
-        if not wanted:
+        ids = self._blob_ids(commit, set(paths))
+        if not ids:
             return {}
-        entries = (record.split("\t", 1) for record in self.git.names("ls-tree", "-r", "-z", commit))
-        ids = {path: about.split()[2] for about, path in entries if path in wanted and about.startswith("100")}
         data = self.git.run("cat-file", "--batch", stdin="".join(f"{id}\n" for id in ids.values()).encode())
         blobs, position = {}, 0
         for path in ids:
@@ -140,6 +167,16 @@ class Repository:
             blobs[path] = data[start : start + int(size)]
             position = start + int(size) + 1
         return blobs
+
+    def download(self, commit: str, paths: Collection[str]) -> None:
+        """Has a partial clone fetch these files in one request, where git would make one for each."""
+        if len(paths) < 2 or not self.promisors:
+            return
+        ids = "".join(f"{id}\n" for id in self._blob_ids(commit, set(paths)).values())
+        git = self.git.with_config([("fetch.negotiationAlgorithm", "noop")])
+        with contextlib.suppress(GitError):  # reading the files says what is wrong
+            if ids:
+                git.run(*FETCH, "--filter=blob:none", "--stdin", "--", self.promisors[0], stdin=ids.encode())
 
     def relative(self, file: Path) -> str | None:
         """A file's path from the root, if it lies inside."""
@@ -152,5 +189,45 @@ class Repository:
     def _records(self) -> list[str]:
         return self.git.names("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
 
+    @cached_property
+    def _tracked(self) -> dict[str, None]:
+        return dict.fromkeys(record[2:] for record in self._records if record[0] != "?")
+
+    def _blob_ids(self, commit: str, paths: set[str]) -> dict[str, str]:
+        entries = (record.split("\t", 1) for record in self.git.names("ls-tree", "-r", "-z", commit)) if paths else ()
+        return {path: about.split()[2] for about, path in entries if path in paths and about.startswith("100")}
+
     def _header(self, commit: str) -> list[str]:
-        return self.git.text("cat-file", "commit", commit).partition("\n\n")[0].split("\n")
+        header = self._headers.get(commit) or self.git.text("cat-file", "commit", commit).split("\n\n")[0].split("\n")
+        if COMMIT_ID.fullmatch(commit):
+            self._headers[commit] = header
+        return header
+
+
+def read_config(git: Git) -> list[tuple[str, str]]:
+    records = (record.partition("\n") for record in git.names("config", "--null", "--list"))
+    return [(key, value if given else "true") for key, given, value in records]  # a key without a value is true
+
+
+def _locate(git: Git, trusted: Sequence[str]) -> tuple[Git, list[str]]:
+    """Finds the root, git's folder, the index and the shallow file, and returns a git that may use them.
+
+    In a container job the checkout belongs to another user, and git refuses it. It is used all the same if it lies
+    in a `trusted` folder. Naming it in GIT_DIR works in every git; `safe.directory` in the environment needs 2.38.
+    """
+    question = "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-path", "index", "--git-path", "shallow"
+    try:
+        return git, git.text(*question).split("\n")
+    except GitError as error:
+        if "not a git repository" in str(error) or "work tree" in str(error):
+            advice = "Run covbot inside a checkout; in a workflow, add actions/checkout before it."
+            raise GitError(f"{git.cwd} is not in a git repository. {advice}", "no-repository") from None
+        if not re.search("dubious ownership|unsafe repository", str(error)):
+            raise
+    here = git.cwd.resolve()
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    if not any(root.is_relative_to(Path(folder).resolve()) for folder in trusted):
+        advice = f"If you trust it, run: git config --global --add safe.directory {shlex.quote(str(root))}"
+        raise GitError(f"git refuses {root}, because it belongs to another user. {advice}")
+    git = git.with_env(GIT_DIR=str(root / ".git"), GIT_WORK_TREE=str(root))
+    return git, git.text(*question).split("\n")

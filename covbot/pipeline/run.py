@@ -51,7 +51,7 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     read_change = in_background(lambda: _read_change(session, change, files), is_slow)
     raws = read_all(found)
     diff, committed = read_change()
-    sources = Sources(repository.root, committed, diff)
+    sources = Sources(repository, committed, diff)
     notices = [*session.loaded.notices, *_check_evidence(session, diff, found, missing)]
     placer = Placer(repository.root, files, sources.lines, settings)
     reports = [placer.usable_report(report, raw) for report, raw in zip(found, raws, strict=True)]
@@ -93,7 +93,7 @@ def _read_change(session: Session, change: Change, files: Collection[str]) -> tu
     if session.settings.diff:
         from covbot.pipeline.given_diff import read_given_diff
 
-        diff = read_given_diff(session.settings.diff, session.host, files, Sources(repository.root, {}))
+        diff = read_given_diff(session.settings.diff, session.host, files, Sources(repository, {}))
     elif not change.base:
         diff = []
     elif session.event.name:  # what the job's own steps wrote or changed is not the author's

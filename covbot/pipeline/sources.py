@@ -1,25 +1,35 @@
 """The text of the files, before and after the change, and their statements."""
 
+import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from covbot.analysis.edits.edit import Edit, find_edit
 from covbot.analysis.patch.mechanical import Edits
+from covbot.errors import CovbotError
+from covbot.git.repository import Repository
 from covbot.languages.registry import is_test, language_name
 from covbot.model.diff import Diff, FileDiff, by_old_path
 from covbot.model.settings import Settings
 from covbot.pipeline.background import in_background
-from covbot.text import decode_source, split_lines, without_mark
+from covbot.settings.load import is_own_file
+from covbot.text import decode_source, split_lines
 
 LARGEST_PARSED = 200_000  # lines of one file
 _WORTH_A_SECOND_CORE = 40  # files
+_FOLDERS_READ_SINGLY = 8
 
 
 class Sources:
-    def __init__(self, root: Path, committed: Mapping[str, bytes], diff: Diff = ()) -> None:
-        """A file that is not in `committed` is read from the work tree."""
-        self._root, self._committed, self._changes = root, committed, by_old_path(diff)
+    def __init__(self, checkout: Repository | Path, committed: Mapping[str, bytes], diff: Diff | None = None) -> None:
+        """A file that is not in `committed` is read from the work tree, or from git if the work tree lacks it."""
+        self._repository = checkout if isinstance(checkout, Repository) else None
+        self._root = checkout.root if isinstance(checkout, Repository) else checkout
+        self._from_git = dict(committed)
+        self._changes = by_old_path(diff or ())
+        self._knows_deletions = diff is not None
+        self._batches = 0
         self.lines = lru_cache(maxsize=512)(self._lines)
 
     def old_lines(self, path: str) -> Sequence[str]:
@@ -35,11 +45,44 @@ class Sources:
             return 0
 
     def _lines(self, path: str) -> Sequence[str]:
-        data = self._committed.get(path)
+        data = self._from_git.get(path)
+        return split_lines(decode_source(self._read(path) if data is None else data))
+
+    def _read(self, path: str) -> bytes:
+        file = self._root / path
         try:
-            return split_lines(without_mark(decode_source((self._root / path).read_bytes() if data is None else data)))
-        except (OSError, ValueError):
-            return []
+            # A branch could otherwise have any file of this machine shown as its source.
+            if self._repository and file.is_symlink() and not is_own_file(file, self._root):
+                return b""
+            return file.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return self._read_from_git(path)
+        except PermissionError:
+            if not self._repository or file.is_dir():  # Windows says this of a folder
+                return b""
+            raise CovbotError(f"{path} cannot be read. Check its permissions.", "system") from None
+        except (OSError, ValueError):  # a submodule, or a name that no file can have
+            return b""
+
+    def _read_from_git(self, path: str) -> bytes:
+        """A sparse checkout leaves files out, and a job may remove them. Neither makes them empty."""
+        repository = self._repository
+        if not repository:
+            return b""
+        wanted = {path}
+        if repository.is_left_out(path):
+            # A report that needs one file needs others like it, and a partial clone pays a request for each batch.
+            self._batches += 1
+            folder = posixpath.dirname(path) if self._batches <= _FOLDERS_READ_SINGLY else None
+            suffix = posixpath.splitext(path)[1] or path
+            alike = (other for other in repository.left_out if other.endswith(suffix) and other not in self._from_git)
+            wanted.update(other for other in alike if folder in (None, posixpath.dirname(other)))
+            repository.download(repository.head, wanted)
+        elif not self._knows_deletions or path in self._changes or not repository.is_tracked(path):
+            return b""
+        blobs = repository.blobs(repository.head, wanted)
+        self._from_git |= {name: blobs.get(name, b"") for name in wanted if not (self._root / name).exists()}
+        return blobs.get(path, b"")
 
 
 def read_edits(diff: Diff, sources: Sources, languages: Collection[str], settings: Settings) -> Edits:
