@@ -29,7 +29,7 @@ class Cache:
         return None
 
     def write(self, commit: str, data: bytes) -> None:
-        """A cache that cannot be written costs only time."""
+        """Errors are ignored: without the cache, the next run just fetches the snapshot again."""
         with contextlib.suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             partial = self._folder / f"{commit}.{os.getpid()}"

@@ -1,7 +1,13 @@
 """Gates, on reports written to give exact figures."""
 
+from typing import get_args
+
 import pytest
 
+from covbot.analysis.gates import Circumstances, decide
+from covbot.model.gates import GATES, ChangeGateKind, is_gate_name
+from covbot.model.outcome import Uncalled
+from covbot.model.settings import GateKind, Settings
 from tests.support.project import Project, assignments, lcov
 
 
@@ -121,3 +127,99 @@ def test_a_sparse_checkout_keeps_its_settings(project):
     project.land({".github/codecov.yml": "coverage: {status: {patch: {default: {target: 12}}}}\n"})
     project.git("sparse-checkout", "set", "src", "tests")
     assert not (project.root / ".github").exists() and project.measure().check().gate("patch")["target"] == 12
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "description"),
+    [
+        ("--file-target=25", "passed", "Each changed file reaches 25.00%"),
+        ("--file-target=26", "failed", "1 file below 26.00%: lib/worst.py (25.00%)"),
+        ("--file-target=51", "failed", "2 files below 51.00%: lib/worst.py (25.00%), lib/new.py (50.00%)"),
+        ("--file-target=30 --tolerance=5", "passed", "Each changed file is within 5.00% tolerance of 30.00%"),
+        ("--file-target=30 --min-patch-lines=7", "skipped", "Fewer than 7 lines, so not judged"),
+        ("--file-target=30 --min-patch-lines=6", "failed", "1 file below 30.00%: lib/worst.py (25.00%)"),
+    ],
+)
+def test_files_gate(change, options, status, description):
+    project = change([1], [1, 0]).write({"lib/worst.py": assignments(4, "poor")})
+    project.append("lcov.info", lcov({"lib/worst.py": [1, 0, 0, 0]}))
+    result = project.check("lcov.info", "--target=off", *options.split())
+    gate = result.gate("files")
+    assert (gate["status"], gate["description"], result.code) == (status, description, int(status == "failed"))
+
+
+def test_files_gate_can_be_informational(change):
+    result = change([1], [0]).check("lcov.info", "--file-target=1", "--informational")
+    assert (result.code, result.gate("files")["status"]) == (0, "failed")
+
+
+@pytest.mark.parametrize(
+    ("has_patch", "names", "status", "description"),
+    [
+        (True, "", "passed", "No changed function is left uncalled"),
+        (True, "abcde", "failed", "No test calls a, b, c and 2 more"),
+        (False, "", "skipped", "A push has no patch to judge"),
+    ],
+)
+def test_uncalled_gate(has_patch, names, status, description):
+    uncalled = [Uncalled("lib.py", name, 1) for name in names]
+    now = Circumstances(has_patch, True, (), None, 1, (), "the base", False, (), uncalled)
+    (gate,) = decide([], None, now, Settings(uncalled="fail"))
+    assert (gate.name, gate.status, gate.description) == ("uncalled", status, description)
+    assert list(decide([], None, now, Settings())) == []
+
+
+def test_every_gate_has_a_name_that_the_relay_accepts():
+    assert set(GATES) == {*get_args(GateKind), *get_args(ChangeGateKind)}
+    assert all(map(is_gate_name, [*GATES, "patch/a/b"]))
+    assert not any(map(is_gate_name, ["", "lint", "patch/", "files/a", "patch/a\nb", "patch/" + "a" * 121]))
+
+
+@pytest.mark.parametrize(
+    ("file", "settings", "gate"),
+    [
+        ("codecov.yml", "coverage: {status: {patch: {default: {target: 90, flags: [unit]}}}}", "patch"),
+        ("codecov.yml", "coverage: {status: {project: {default: {target: 90, flags: [unit]}}}}", "project"),
+        ("codecov.yml", "flag_management: {default_rules: {statuses: [{type: patch, target: 90}]}}", "patch/unflagged"),
+        ("covbot.toml", "[flags.unit]\ntarget = 90", "patch/unit"),
+        ("covbot.toml", '[components.api]\nflags = ["unit"]\ntarget = 90', "patch/api"),
+    ],
+)
+def test_without_any_flag_a_flags_gate_is_judged_on_all_reports(change, file, settings, gate):
+    result = change([1], [1, 0]).write({file: settings}).check("lcov.info")
+    assert result.gate(gate)["status"] == "failed"
+    assert "unflagged-reports" in result.warnings
+
+
+def test_reports_that_stand_in_for_a_flag_count_only_within_its_paths(change):
+    project = change([1], [0]).write({"covbot.toml": '[flags.unit]\npaths = ["old.py"]\nproject-target = 100'})
+    assert project.check("lcov.info").gate("project/unit")["status"] == "passed"
+
+
+def test_a_component_without_a_gate_also_says_that_all_reports_stand_in(change):
+    result = change([1], [0]).write({"covbot.toml": '[components.api]\nflags = ["unit"]'}).check("lcov.info")
+    assert (result.json["components"][0]["head"]["lines"], result.warnings) == (
+        2,
+        {"unflagged-reports", "settings-changed"},
+    )
+
+
+def test_a_mistyped_flag_is_named(change):
+    project = change([1], [0]).write({"covbot.toml": "[flags.uint]\ntarget = 90"})
+    result = project.check("--flag=unit=lcov.info")
+    (warning,) = (warning for warning in result.json["warnings"] if warning["code"] == "unknown-flag")
+    assert "patch/uint" in warning["message"]
+    assert "unknown-flag" not in project.check("--flag=uint=lcov.info").warnings
+
+
+@pytest.mark.parametrize(
+    ("hits", "description"),
+    [
+        ([1, 0], "Coverage not affected"),
+        ([0, 0], "No new lines to cover (project coverage changed)"),
+        ([0, 1], "No new lines to cover (project coverage changed)"),
+    ],
+)
+def test_coverage_is_not_affected_only_if_the_projects_stayed(change, hits, description):
+    result = change(hits, [], base=[1, 0]).check("lcov.info", "--base-report=base.info")
+    assert result.gate("patch")["description"] == description

@@ -51,10 +51,10 @@ def carry_forward(
 
 
 def with_carried(fresh: Coverage, carried: Mapping[str, Suite], before: Coverage) -> Coverage:
-    """`before` is the baseline's merged coverage on the head's lines.
+    """This run's coverage merged with the carried suites'. `before` is the baseline's total, on the head's lines.
 
-    A snapshot does not say which branches ran. Where several suites together took all of a line's branches, and each
-    still takes some, the line stays a hit.
+    A snapshot does not say which branches ran. Say the unit tests take an `if`'s true branch and the carried suite its
+    false one: each has a partial, and together they had a hit. While both still have a partial, the line stays a hit.
     """
     if not carried:
         return fresh

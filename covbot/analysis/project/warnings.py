@@ -27,7 +27,10 @@ def idle_gates(
 def _unmatched_flags(settings: Settings, measured: Measured, baseline: Baseline | None) -> Iterator[Notice]:
     present = [*measured.flags, *measured.carried]
     rules = gate_rules(settings, present)
-    unmatched = {rule.name: rule.flags for rule in rules if rule.flags and not any(map(rule.flags, present))}
+    with_gates = {rule.label for rule in rules}
+    parts = {rule.name: rule.flags for rule in rules}
+    parts |= {f"the component {part.name}": part.flags for part in settings.components if part.name not in with_gates}
+    unmatched = {name: flags for name, flags in parts.items() if flags and not any(map(flags, present))}
     # A suite that the baseline has, or that is awaited, just did not run this time.
     known = [*(baseline.snapshot.flags if baseline else ()), *measured.awaited]
     if unmatched and not measured.flags:
