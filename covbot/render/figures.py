@@ -1,4 +1,4 @@
-"""Figures and short phrases that the terminal and the HTML page share. All are plain text."""
+"""Figures and short phrases that the views share. All are plain text."""
 
 from covbot.model.notice import counted, some
 from covbot.model.outcome import Flag, Outcome
@@ -6,12 +6,12 @@ from covbot.model.tally import Rounding, Tally
 
 
 def percent(tally: Tally | None, rounding: Rounding) -> str:
-    """Nothing without lines."""
+    """`33.33%`, or nothing if there are no lines."""
     return "" if tally is None or tally.coverage is None else rounding.percent(tally.coverage)
 
 
 def change(head: Tally | None, base: Tally | None, rounding: Rounding) -> str:
-    """Signed unless the two are exactly equal; nothing unless both have lines."""
+    """`-4.77%`, or `0.00%` if the two are exactly equal. Nothing if either has no lines."""
     if head is None or base is None or head.coverage is None or base.coverage is None:
         return ""
     difference = head.coverage - base.coverage

@@ -6,7 +6,7 @@ from covbot.model.outcome import Range
 
 
 def runs(numbers: Iterable[int], gap: int = 0) -> list[Range]:
-    """The lines as ranges, each bridging up to `gap` other lines."""
+    """The lines as ranges. With a `gap` of 1, lines 4 and 6 make the one range 4-6."""
     found: list[list[int]] = []
     for number in sorted(numbers):
         if found and number - found[-1][1] <= gap + 1:

@@ -12,7 +12,7 @@ def visible(text: str) -> str:
 
 
 def source_line(text: str, most: int) -> str:
-    """A line of code with its tabs expanded. Of a longer one, enough is kept to show that it exceeds `most`."""
+    """A line of code with its tabs expanded. A long line is cut after `most` + 1 characters, to stay too long."""
     return visible(text[: most + 1].removesuffix("\r").expandtabs(4))
 
 

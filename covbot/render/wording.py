@@ -59,11 +59,13 @@ def gate_description(gate: Gate) -> str:
 
 
 def inherited(outcome: Outcome) -> str:
-    """`3 of these 4 lines had no test before`, or nothing. It follows a mention of the lines that need tests."""
+    """`3 of these 4 lines had no test before`, or nothing. Views put it after the lines that need tests."""
     missing = outcome.patch.missing
     old = sum(len({*file.inherited_lines} & {*file.missed_lines, *file.partial_lines}) for file in outcome.files)
     if not old:
         return ""
+    if outcome.unmeasured:  # "these" could be taken for the lines without data
+        return f"{old:,} of {counted(missing, 'uncovered line')} had no test before"
     if old < missing:
         return f"{old:,} of these {missing:,} lines had no test before"
     return f"{'This line' if old == 1 else f'These {old:,} lines'} had no test before either"

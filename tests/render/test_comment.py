@@ -84,7 +84,20 @@ def test_what_is_waived_inherited_unlisted_and_not_counted():
     assert lines[1].endswith("(target 80.00%) (waived: label coverage-waived)")
     assert f"| `{TAX}` 5\u20136 | no report has a row for this code |" in lines
     not_counted = "3 moved lines, 1 renamed line and 1 generated file not counted"
-    assert f"1 of these 3 lines had no test before. {not_counted}." in lines
+    assert f"1 of 3 uncovered lines had no test before. {not_counted}." in lines
+
+
+@pytest.mark.parametrize(
+    ("missed", "inherited", "sentence"),
+    [
+        ((1, 2, 3, 4), (1, 2, 4), "3 of these 4 lines had no test before."),
+        ((1, 2), (1, 2), "These 2 lines had no test before either."),
+        ((1,), (1,), "This line had no test before either."),
+    ],
+)
+def test_lines_that_had_no_test_before(missed, inherited, sentence):
+    file = missing("a.py", len(missed))._replace(missed_lines=missed, inherited_lines=inherited)
+    assert sentence in unfolded(render_markdown(Outcome(patch=file.patch, files=(file,)), LINKS, COMMENT))
 
 
 def test_uncommitted_work_is_not_passed_off_as_the_commit():

@@ -129,6 +129,7 @@ def test_no_character_is_lost(text):
     assert read(page(f"({markdown.code(text)})")) == f"({text})\n"
     assert f"\n({text})\n" in read(page(f"| a |\n| - |\n| ({markdown.cell(text)}) |"))
     assert read(page(markdown.text(f"see {text} here"))) == f"see {text} here\n"
+    assert read(page(markdown.text(f"{text} here"))).strip() == f"{text} here".strip()
 
 
 @pytest.mark.parametrize("text", ["/merge", "- [ ] a", "    a", "1. a", "===", "`" * 80 + " @octo"])

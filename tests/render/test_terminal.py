@@ -154,7 +154,7 @@ def test_advice_stands_under_its_line_and_the_rest_is_listed():
 def test_what_is_waived_inherited_unlisted_flaky_and_not_counted():
     text = render_terminal(GUIDED, detail_of(), PIPE)
     assert text.startswith("Failed (waived)") and "(target 80.00%) (waived: label coverage-waived)\n" in text
-    assert "1 of these 3 lines had no test before.\n" in text
+    assert "1 of 3 uncovered lines had no test before.\n" in text
     assert "tax.py:5  lines 5-6: no report has a row for this code\n" in text
     assert f"not counted\n  {CART}:19  3 moved, 1 renamed\n  src/shop/cart_pb2.py  generated\n\n" in text
     assert "2 flaky lines not held against this change\n  src/shop/retry.py:7  lines 7-8\n" in text

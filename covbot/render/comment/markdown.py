@@ -16,12 +16,12 @@ _ACTIVE = re.compile(
     | :// | \bwww\b | \bGH-\d         # what is linked without any markup
     | :[\w+-]+:                       # an emoji
     | [!%^][\w"] | \{[-+]             # GitLab's merge requests, milestones, alerts and inline diffs
-    | ^/\w                            # GitLab runs a line such as `/merge` as a command
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-# At the start of a line, these would make a list, a rule, a heading or a table.
-_BLOCK_MARKER = re.compile(r"[-+=:]+|\d{1,9}[.)]|/.*")
+# At the start of a line, the character after a match would make a list, a rule, a heading or a table. GitLab runs a
+# line such as `/merge` as a command. A backslash is enough against these.
+_BEFORE_MARKER = re.compile(r"^\s*(?:(?=[-+=:]+(?!\S)|/)|\d{1,9}(?=[.)](?!\S)))")
 _WORD = re.compile(r"[^\s|]+")
 # cmark-gfm ignores a code span's fence of over 80 backticks, and takes a block's fence of over 255 for one of 255.
 _LONGEST_RUN = 16
@@ -43,7 +43,8 @@ def cell(value: object) -> Markup:
 
 def text(value: object) -> Markup:
     """Prose on one line. A word that Markdown or a forge would act on goes into a code span."""
-    return Markup(_prose(str(value), code).replace("|", "\\|"))
+    prose = re.sub(r"^ +", " ", _prose(str(value), code))  # four spaces would start a code block
+    return Markup(_BEFORE_MARKER.sub(r"\g<0>\\", prose).replace("|", "\\|"))
 
 
 def advice(parts: AdviceParts) -> Markup:
@@ -83,6 +84,7 @@ def shortened(document: str, size: int) -> str:
 
 
 def _closed(start: str) -> str:
+    """Drops any code span, tag or link on the last line, which may be incomplete, and closes what is still open."""
     *lines, unfinished = start.split("\n")
     lines.append(re.split(r"[`<\[]", unfinished)[0])
     fence, folds = "", 0
@@ -97,16 +99,11 @@ def _closed(start: str) -> str:
 
 
 def _prose(sentence: str, span: Callable[[str], str]) -> str:
-    sentence = re.sub(r"^ +", " ", visible(sentence))  # four spaces would start a code block
-    start = len(sentence) - len(sentence.lstrip())
-
     def word(match: re.Match[str]) -> str:
-        if match.start() == start and _BLOCK_MARKER.fullmatch(match[0]):
-            return str(span(match[0]))
         bare = match[0].rstrip(".,;")
         return str(span(bare)) + match[0][len(bare) :] if _ACTIVE.search(bare) else match[0]
 
-    return _WORD.sub(word, sentence)
+    return _WORD.sub(word, visible(sentence))
 
 
 def _short_runs(inner: str) -> str:

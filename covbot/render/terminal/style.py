@@ -1,4 +1,4 @@
-"""What an output stream can show."""
+"""What an output stream can show (colour, Unicode, links, width), and the line that reports progress."""
 
 import os
 import sys
@@ -30,7 +30,7 @@ class Style(NamedTuple):
         return fancy if self.unicode else plain
 
     def safe(self, text: str) -> str:
-        """Text from outside, as the stream can carry it and with no power over the terminal."""
+        """Spells out control characters, and any character that the stream's encoding lacks."""
         text = visible(text)
         return text if self.unicode else text.encode("ascii", "backslashreplace").decode()
 

@@ -1,4 +1,4 @@
-"""The uncovered new code itself, for a terminal."""
+"""The source of the uncovered new code, with advice under its lines, for a terminal."""
 
 import posixpath
 from collections import defaultdict
@@ -15,7 +15,7 @@ from covbot.render.terminal.layout import INDENT, item, labelled, paragraph
 from covbot.render.terminal.style import Style, Tone
 
 CONTEXT = 2
-MOST_CODE_LINES = 120  # no further file's code is shown once this many lines are
+MOST_CODE_LINES = 120  # once this many lines are shown, the remaining files are only named
 MOST_EXCERPTS = 5  # of one file
 MOST_EXCERPT_LINES = 20
 MOST_NAMED_FILES = 20  # beyond those whose code is shown
