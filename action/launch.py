@@ -10,7 +10,7 @@ from covbot.cli.commands import COMMANDS
 from covbot.cli.main import run
 from covbot.errors import SettingsError
 from covbot.host import Host
-from covbot.platforms.github import runner
+from covbot.platforms.github.actions import GitHubActions
 from covbot.settings.options import OPTIONS, Option
 
 ACTION_COMMANDS = ("publish", "check", "relay")
@@ -24,8 +24,7 @@ def main() -> None:
         enter(given(os.environ, "working-directory") or ".")
     except SettingsError as error:
         host = Host(Path.cwd(), os.environ, sys.stdin.buffer, sys.stdout, sys.stderr)
-        runner.command(host, "error", str(error), {"title": "covbot has no verdict"})
-        runner.set_outputs(host, {"verdict": "error"})
+        GitHubActions(host).error(str(error))
         sys.exit(2)
     # The environment has no bytecode yet. Another core compiles PyGithub, which is imported only after the analysis.
     with subprocess.Popen([sys.executable, "-I", "-c", "import github"], stderr=subprocess.DEVNULL) as compiler:

@@ -1,12 +1,13 @@
-"""The process's surroundings, passed around so that nothing reads or prints behind the caller's back."""
+"""The process's surroundings, passed around so that nothing reads, prints or waits behind the caller's back."""
 
 import os
-import re
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TextIO
 
-_COMMAND_START = re.compile(r"(^|[\r\n])([^\S\r\n]*):(?=:)")
+GitConfig = tuple[tuple[str, str], ...]
+_SHORTEST_TOKEN = 8  # a shorter value is no credential, and replacing it would garble ordinary words
 
 
 class Host(NamedTuple):
@@ -15,43 +16,36 @@ class Host(NamedTuple):
     stdin: BinaryIO
     stdout: TextIO
     stderr: TextIO
+    sleep: Callable[[float], None] = time.sleep
+    # `platforms.detect.adapt` fills in the rest.
+    token_variables: tuple[str, ...] = ()
+    escape: Callable[[str], str] = str  # keeps the CI system from taking printed text for a command
+    trusted_folders: tuple[str, ...] = ()  # a repository in these may belong to another user
+    git_credentials: GitConfig = ()  # only for commands that reach a remote
 
     @property
-    def in_actions(self) -> bool:
-        return self._is_set("GITHUB_ACTIONS")
-
-    @property
-    def in_ci(self) -> bool:
-        return self.in_actions or self._is_set("CI")
-
-    @property
-    def token(self) -> str:
-        return self.env.get("GITHUB_TOKEN", "").strip()
+    def git_env(self) -> dict[str, str]:
+        """The environment without its tokens, which git's hooks and helpers have no business seeing."""
+        return {name: value for name, value in self.env.items() if name not in self.token_variables}
 
     def print(self, text: str) -> None:
         """Writes the command's result."""
-        self._write(self.stdout, self._inert(text))
+        self._write(self.stdout, self.escape(text))
 
     def log(self, text: str) -> None:
         """Writes a remark beside the result."""
-        self._write(self.stderr, self._inert(text))
+        self._write(self.stderr, self.escape(text))
 
     def command(self, line: str) -> None:
-        """Writes a workflow command. The runner reads both streams, and standard output may carry JSON."""
+        """Writes a command to the CI system. It reads both streams, and standard output may carry JSON."""
         self._write(self.stderr, line)
 
     def redact(self, text: str) -> str:
-        # A value this short is no credential, and replacing it would garble ordinary words.
-        return text.replace(self.token, "***") if len(self.token) >= 8 else text
-
-    def _is_set(self, name: str) -> bool:
-        return self.env.get(name, "").lower() not in ("", "0", "false")
-
-    def _inert(self, text: str) -> str:
-        """The runner obeys `::` at the start of a line and `##[` anywhere in it."""
-        if not self.in_actions:
-            return text
-        return _COMMAND_START.sub("\\1\\2: ", text).replace("##[", "## [")
+        tokens = (self.env.get(name, "").strip() for name in self.token_variables)
+        for token in sorted(tokens, key=len, reverse=True):  # one may hold another
+            if len(token) >= _SHORTEST_TOKEN:
+                text = text.replace(token, "***")
+        return text
 
     def _write(self, stream: TextIO, text: str) -> None:
         try:

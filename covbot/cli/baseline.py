@@ -25,7 +25,7 @@ from covbot.render.terminal.tables import render_snapshots
 def save(host: Host, options: Mapping[str, Any]) -> int:
     session = open_session(host, options, patient=True)
     open_store(session)
-    if not host.in_ci and not session.repository.is_clean():
+    if not session.platform.in_ci and not session.repository.is_clean():
         raise GitError(
             "There are uncommitted changes, so the report is not HEAD's. Commit or stash them, and test again."
         )

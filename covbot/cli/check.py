@@ -9,7 +9,6 @@ from covbot.pipeline import outputs
 from covbot.pipeline.revisions import find_change
 from covbot.pipeline.run import analyse
 from covbot.pipeline.session import Session, open_session
-from covbot.platforms.github.runner import set_outputs, step_outputs
 from covbot.render.terminal.style import progress, style_for
 
 
@@ -33,5 +32,5 @@ def _check(session: Session) -> int:
         comment = outputs.render_comment(session, outputs.as_posted(session, analysis)) if wants_comment else ""
         attachments = outputs.write_files(session, analysis)
     outputs.print_outcome(session, analysis, comment)
-    set_outputs(host, step_outputs(analysis.outcome) | attachments)
+    session.platform.set_outputs(analysis.outcome, attachments)
     return analysis.outcome.exit_code

@@ -32,13 +32,13 @@ covbot check --html report.html            also write a page to browse""",
         "Judge, then post the comment, checks and annotations. On a push, store the snapshot.",
         _ALL,
         True,
-        """covbot publish --target 80     in a GitHub Actions job, with GITHUB_TOKEN set
+        """covbot publish --target 80     in a CI job that has the forge's token
 covbot publish --dry-run       print what would be posted""",
     ),
     "relay": Command(
         "relay.run",
         "On workflow_run: post the result that a fork's read-only run saved.",
-        ("template", "comment", "gates-as", "config"),
+        ("template", "comment", "gates-as", "waiver-label", "config"),
         False,
         "covbot relay     covbot init --relay writes the workflow that runs it",
     ),

@@ -11,9 +11,11 @@ from pathlib import Path
 from covbot.cli.arguments import Answered, parse
 from covbot.errors import CovbotError, as_covbot_error
 from covbot.host import Host
+from covbot.platforms.detect import adapt, detect
 
 
 def main(arguments: Sequence[str], host: Host) -> int:
+    host = adapt(host)
     try:
         command, options = parse(list(arguments))
         module, _, function = command.runs.rpartition(".")
@@ -45,16 +47,10 @@ def run() -> None:
 
 def _refuse(error: CovbotError, arguments: Sequence[str], host: Host) -> int:
     from covbot.model.posting import Failure
-    from covbot.platforms.github import runner
     from covbot.render.json_document import failure_document, to_json
     from covbot.render.safe_text import visible
 
-    message = visible(str(error))
-    if host.in_actions:
-        runner.command(host, "error", message, {"title": "covbot has no verdict"})
-        runner.set_outputs(host, runner.step_outputs(None))
-    else:
-        host.log(f"covbot: {message}")
+    detect(host).error(visible(str(error)))
     if error.as_json or "--format=json" in " ".join(arguments).replace("--format ", "--format=").split():
         host.print(to_json(failure_document(Failure(error.code, str(error)))))
     return 2

@@ -6,34 +6,36 @@ from typing import Any
 
 from covbot.errors import CovbotError, EventError, as_covbot_error
 from covbot.host import Host
+from covbot.model.outcome import Context, Outcome
 from covbot.model.posting import Failure, Posting, commenting
 from covbot.model.settings import Settings
 from covbot.pipeline import outputs
 from covbot.pipeline.revisions import Change, find_change
 from covbot.pipeline.run import Analysis, analyse
 from covbot.pipeline.session import Session, open_session
-from covbot.platforms.github import runner, saved
-from covbot.platforms.github.event import Site, read_event, read_site
-from covbot.platforms.github.posting import post
+from covbot.platforms.delivery import post
+from covbot.platforms.detect import detect
+from covbot.platforms.interface import Forge, Platform, Run, Texts
+from covbot.platforms.saved import LONGEST_TEXT
 from covbot.render.comment.body import CHECK, SUMMARY, render_failure, render_markdown
+from covbot.render.json_document import outcome_document, to_json
 from covbot.render.terminal.dry_run import render_rehearsal
 from covbot.settings.layering import apply
 
 
 def run(host: Host, options: Mapping[str, Any]) -> int:
-    dry_run = options.get("dry-run", False)
-    site = None if dry_run else read_site(host.env)
+    platform, dry_run = detect(host), options.get("dry-run", False)
+    forge = None if dry_run else platform.forge
     settings = apply(Settings(), options)  # until the files have been read
     change = None
     try:
-        if not site and not dry_run:
-            advice = "Outside GitHub Actions, use covbot check or --dry-run, or set it to OWNER/NAME."
-            raise EventError(f"GITHUB_REPOSITORY does not say where to post. {advice}", "no-repository")
-        if read_event(host.env).deleted:
-            return _nothing_pushed(host, settings)
-        session = open_session(host, options)
+        if not forge and not dry_run and platform.run.kind == "local":
+            raise EventError(f"Nothing says where to post. {platform.remedies.no_forge}", "no-repository")
+        if reason := _nothing_to_judge(platform.run):
+            return _skip(platform, settings, reason)
+        session = open_session(host, options, platform=platform)._replace(posts=bool(forge))
         settings = session.settings
-        if site and not host.in_ci and not session.repository.is_clean():
+        if forge and not platform.in_ci and not settings.committed and not session.repository.is_clean():
             raise EventError("There are uncommitted changes, which a posted result could not point to. Commit them.")
         change = find_change(session)
         analysis = analyse(session, change)
@@ -43,30 +45,30 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     except Exception as caught:
         error = as_covbot_error(caught)
         error.as_json = settings.format == "json"
-        failure = Failure(error.code, host.redact(str(error))[: saved.LONGEST_TEXT])
-        _publish_failure(host, site, settings, change, failure)
+        _publish_failure(platform, forge, settings, change, Failure(error.code, host.redact(str(error))[:LONGEST_TEXT]))
         raise
 
-    links = outputs.links(session)
-    runner.add_summary(host, render_markdown(posted, links, SUMMARY))
-    runner.set_outputs(host, runner.step_outputs(posted) | attachments)
-    posting = Posting(
-        analysis.change.posted_head, posted.context.pr, settings.name, commenting(posted, settings), posted
-    )
+    links, is_push = outputs.links(session), platform.run.kind == "push"
+    platform.add_summary(render_markdown(posted, links, SUMMARY))
+    platform.set_outputs(posted, attachments)
+    how = "none" if platform.run.kind == "merge-queue" else commenting(posted, settings)
+    posting = Posting(change.posted_head, posted.context.pr, settings.name, how, posted)
     if dry_run and settings.format == "text":
-        is_push = session.event.name == "push"
         host.print(render_rehearsal(posting, comment, is_push=is_push, has_snapshot=analysis.snapshot is not None))
     else:
         outputs.print_outcome(session, analysis, comment)
-    if site and analysis.change.has_patch:
-        post(host, site, session.event, settings, posting, comment, render_markdown(posted, links, CHECK))
-    if site and session.event.name == "push":
+    if change.has_patch and forge:
+        post(platform, forge, posting, Texts(comment, render_markdown(posted, links, CHECK)), settings)
+    elif change.has_patch and not dry_run:
+        platform.problem(f"Nothing was posted, since nothing says where to. {platform.remedies.no_forge}")
+    if is_push and not dry_run:
         _store(session, analysis)
     return posted.exit_code
 
 
 def _store(session: Session, analysis: Analysis) -> None:
     from covbot.pipeline.snapshots import store_snapshot
+    from covbot.render.comment.markdown import code
 
     if not analysis.snapshot:
         session.host.log("No snapshot is stored.")
@@ -74,34 +76,37 @@ def _store(session: Session, analysis: Analysis) -> None:
     try:
         session.host.log(store_snapshot(session, analysis.snapshot, analysis.outcome))
     except CovbotError as error:
-        runner.problem(session.host, str(error))
+        session.platform.problem(str(error))
+        session.platform.add_summary(f"\n> [!WARNING]\n> No snapshot was stored. {code(str(error))}\n")
 
 
 def _publish_failure(
-    host: Host, site: Site | None, settings: Settings, change: Change | None, failure: Failure
+    platform: Platform, forge: Forge | None, settings: Settings, change: Change | None, failure: Failure
 ) -> None:
     """An earlier run's green comment must not stand for this commit."""
     text = render_failure(failure)
-    runner.add_summary(host, text)
+    platform.add_summary(text)
     with contextlib.suppress(EventError):
-        event = read_event(host.env)
-        head = event.head or (change.posted_head if change and change.has_patch else None)
-        if site and head and not event.closed:  # a squash leaves nothing to judge, and the last verdict holds
-            how = commenting(None, settings)
+        run = platform.run
+        head = run.head or (change.posted_head if change and change.has_patch else None)
+        if forge and head and not run.closed:  # a squash leaves nothing to judge, and the last verdict holds
+            how = "none" if run.kind == "merge-queue" else commenting(None, settings)
             gate = next((rule.name for rule in settings.gates), "patch")
-            posting = Posting(head, event.pr or settings.pr, settings.name, how, failure=failure, gate=gate)
-            post(host, site, event, settings, posting, text, text)
+            posting = Posting(head, run.pr or settings.pr, settings.name, how, failure=failure, gate=gate)
+            post(platform, forge, posting, Texts(text, text), settings)
 
 
-def _nothing_pushed(host: Host, settings: Settings) -> int:
-    from covbot.model.outcome import Context, Outcome
-    from covbot.render.json_document import outcome_document, to_json
+def _nothing_to_judge(run: Run) -> str | None:
+    if run.deleted:
+        return "This push deleted a ref, so there is nothing to measure."
+    if run.closed and not run.just_closed:  # a label or an edit, with the base branch checked out
+        return f"Pull request {run.pr} is closed, so its last verdict stands."
+    return None
 
-    outcome, text = (
-        Outcome(context=Context(has_patch=False)),
-        "This push deleted a ref, so there is nothing to measure.",
-    )
-    runner.add_summary(host, text + "\n")
-    runner.set_outputs(host, runner.step_outputs(outcome))
-    host.print(to_json(outcome_document(outcome)) if settings.format == "json" else text)
+
+def _skip(platform: Platform, settings: Settings, reason: str) -> int:
+    outcome = Outcome(context=Context(has_patch=False))
+    platform.add_summary(reason + "\n")
+    platform.set_outputs(outcome)
+    platform.host.print(to_json(outcome_document(outcome)) if settings.format == "json" else reason)
     return 0

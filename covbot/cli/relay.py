@@ -1,85 +1,63 @@
 """`covbot relay`: posts what a fork's read-only run saved, as text rendered on this side."""
 
-import contextlib
 from collections.abc import Mapping
 from typing import Any
 
-from covbot.errors import CovbotError, EventError, ResultError
+from covbot.analysis.waiver import rewaive_for_relay
+from covbot.errors import ResultError
 from covbot.host import Host
-from covbot.model.naming import artifact_name
 from covbot.model.posting import Posting, commenting
 from covbot.model.settings import Settings
 from covbot.pipeline import outputs
-from covbot.platforms.github import artifacts, runner
-from covbot.platforms.github.client import MISSHAPEN, Api, ApiError
-from covbot.platforms.github.delivery import deliver
-from covbot.platforms.github.event import FinishedRun, Site, read_event, read_site
-from covbot.platforms.github.saved import open_result
+from covbot.platforms import relay_limit
+from covbot.platforms.delivery import deliver
+from covbot.platforms.detect import detect
+from covbot.platforms.interface import Forge, Platform, Texts
 from covbot.render.comment.body import CHECK, COMMENT, Links, OwnTemplate, render_failure, render_markdown
 from covbot.settings.load import load, read_file
 
 
 def run(host: Host, options: Mapping[str, Any]) -> int:
-    finished, site = read_event(host.env).run, read_site(host.env)
-    if not finished or not site or not host.token:
-        raise EventError(
-            "covbot relay needs a workflow_run event and GITHUB_TOKEN. covbot init --relay writes its workflow."
-        )
-    if finished.event != "pull_request":
-        host.print(f"Run {finished.id} was not for a pull request, so there is nothing to relay.")
-        return 0
+    platform = detect(host)
     # The workspace is empty, or holds the default branch.
     root = next((folder for folder in (host.cwd, *host.cwd.parents) if (folder / ".git").exists()), host.cwd)
     settings = load(options, root, host.cwd).settings
     template = outputs.own_template(settings.template, host.cwd, root, read_file)
-    postings, refusals = _collect(host, site, finished)
-    for posting in postings:
-        _relay(host, site, posting, settings, template)
+    saved, refusals = platform.collect_for_relay()
+    if saved and platform.forge:
+        _relay(platform, platform.forge, [_vouched(*pair, settings) for pair in saved], settings, template)
     if refusals:
         raise ResultError(" ".join(refusals))
     return 0
 
 
-def _collect(host: Host, site: Site, finished: FinishedRun) -> tuple[list[Posting], list[str]]:
-    postings, refusals = [], []
-    try:
-        with contextlib.closing(Api(site, host.token)) as api:
-            found = artifacts.saved_results(api, finished)
-            pulls = artifacts.matching_pulls(api, finished) if found else []
-            if not pulls:
-                why = f"{finished.head[:7]} is no open pull request's head" if found else "it saved no result"
-                host.print(f"There is nothing to relay from run {finished.id}: {why}.")
-            for artifact in found if pulls else ():
-                try:
-                    posting = open_result(artifacts.download(api, artifact, finished))
-                    if posting.head != finished.head or posting.pr not in pulls:
-                        raise ResultError("names another pull request or commit than its run's")
-                    if artifact["name"] != artifact_name("result", posting.name):
-                        raise ResultError("holds the result of another name")
-                    postings.append(posting)
-                except ResultError as error:
-                    refusals.append(f"The artifact {artifact['name'][:100]} {error}. It was not posted.")
-    except MISSHAPEN:
-        cause = f"the answer from {site.api_url} is not GitHub's. Check GITHUB_API_URL."
-        raise CovbotError(f"Could not read the results of run {finished.id}: {cause}", "github") from None
-    except ApiError as error:
-        denied = error.kind in ("refused", "missing")
-        advice = "Give the job actions: read and pull-requests: write." if denied else "Run this job again."
-        raise CovbotError(f"Could not read the results of run {finished.id}: {error}. {advice}", "github") from None
-    return postings, refusals
+def _vouched(posting: Posting, labels: tuple[str, ...], settings: Settings) -> Posting:
+    """Applies what only this side can be trusted with: the labels, and its own choice of when to comment."""
+    outcome = rewaive_for_relay(posting.outcome, settings.waiver_label, labels) if posting.outcome else None
+    quieter = max(commenting(outcome, settings), posting.commenting, key=("start", "update", "none").index)
+    return posting._replace(outcome=outcome, commenting=quieter)
 
 
-def _relay(host: Host, site: Site, posting: Posting, settings: Settings, template: OwnTemplate | None) -> None:
-    links = Links(site.repository_url)
-    if posting.outcome:
-        comment = render_markdown(posting.outcome, links, COMMENT, template)
-        summary = render_markdown(posting.outcome, links, CHECK)
-    else:
-        assert posting.failure
-        comment = summary = render_failure(posting.failure)
-    ours = commenting(posting.outcome, settings)
-    # The quieter of the two sides decides.
-    posting = posting._replace(commenting=max(ours, posting.commenting, key=("start", "update", "none").index))
-    runner.set_outputs(host, runner.step_outputs(posting.outcome))
-    runner.add_summary(host, f"Relayed the result of pull request {posting.pr} at {posting.head[:7]}.\n\n")
-    deliver(host, site, posting, comment, summary, as_checks=settings.gates_as == "checks")
+def _relay(
+    platform: Platform, forge: Forge, postings: list[Posting], settings: Settings, template: OwnTemplate | None
+) -> None:
+    forge.api.most = relay_limit.HARD_LIMIT
+    fitted, left_out = relay_limit.fit(postings, relay_limit.MOST_REQUESTS - forge.api.sent)
+    for whole, posting in zip(postings, fitted, strict=True):
+        texts = _texts(whole, Links(forge.url, forge=platform.wording), template)
+        if posting != whole:
+            texts = Texts(*(f"{left_out}\n\n{text}" for text in texts))
+        platform.set_outputs(whole.outcome)
+        platform.add_summary(f"Relayed the result of pull request {posting.pr} at {posting.head[:7]}.\n\n")
+        deliver(platform, forge, posting, texts, settings)
+    if left_out:
+        platform.problem(f"{left_out} Use fewer names, gates or annotations.")
+        platform.add_summary(f"{left_out}\n")
+
+
+def _texts(posting: Posting, links: Links, template: OwnTemplate | None) -> Texts:
+    if outcome := posting.outcome:
+        return Texts(render_markdown(outcome, links, COMMENT, template), render_markdown(outcome, links, CHECK))
+    assert posting.failure
+    text = render_failure(posting.failure)
+    return Texts(text, text)

@@ -12,7 +12,7 @@ from covbot.git.failures import failure
 
 _FIXED = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 # These would change the output, open a password dialog, or print the credentials.
-_DROPPED = ("GIT_TRACE", "GIT_CURL_VERBOSE", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GITHUB_TOKEN", "SSH_ASKPASS")
+_DROPPED = ("GIT_TRACE", "GIT_CURL_VERBOSE", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "SSH_ASKPASS")
 # git before 2.39.4 does not know the first. There, a list that allows no real protocol stops the fetch.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "covbot-offline"}
 _SECONDS_TO_CLEAN_UP = 3

@@ -1,11 +1,8 @@
 """Talking to the remote: never a prompt, never a long wait, and the token only in the environment."""
 
-import base64
 import contextlib
-import os
 import re
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -51,7 +48,7 @@ class Remote:
                 # A run that covbot ended has had its time. A time-out of git's own may come early, and pass.
                 may_pass = error.kind in ("unreachable", "locked", "timeout") and "gave no answer" not in str(error)
                 if pauses and may_pass:
-                    time.sleep(pauses.pop(0))
+                    self._host.sleep(pauses.pop(0))
                 elif error.kind == "timeout":
                     self._silence = error
                 else:
@@ -94,7 +91,7 @@ class Remote:
     def serve_partial_clone(self) -> None:
         """In a sparse or filtered checkout, any git command may have to fetch a file."""
         if self.name in self.repository.promisors:
-            self.repository.git = self.repository.git.with_config([*_STALLING, *self._credentials])
+            self.repository.git = self.repository.git.with_config([*_STALLING, *self._host.git_credentials])
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Git]:
@@ -112,21 +109,12 @@ class Remote:
             own = [(f"remote.{SCRATCH_REMOTE}.url", self.url), ("core.hooksPath", folder)]
             yield git.with_config([*self._own_access, *own])
 
-    @property
-    def _credentials(self) -> list[tuple[str, str]]:
-        server = self._host.env.get("GITHUB_SERVER_URL", "").rstrip("/")
-        if not self._host.token or not server:
-            return []
-        basic = base64.b64encode(os.fsencode(f"x-access-token:{self._host.token}")).decode()
-        # The empty value drops a header that actions/checkout left: GitHub refuses two.
-        return [(f"http.{server}/.extraheader", value) for value in ("", f"Authorization: Basic {basic}")]
-
     def _fetch_to_depth(self, depth: str, commits: Sequence[str]) -> None:
         with shallow.keeping_history(self.repository):
             self.run(*FETCH, depth, "--", self.name, *commits)
 
     def _online(self, git: Git) -> Git:
-        return git.with_config([*_STALLING, *self._credentials])._replace(timeout=self._seconds)
+        return git.with_config([*_STALLING, *self._host.git_credentials])._replace(timeout=self._seconds)
 
 
 def _create_bare(folder: Path, *, is_sha256: bool) -> None:

@@ -31,9 +31,8 @@ class Repository:
 
     @classmethod
     def open(cls, host: Host) -> "Repository":
-        git = Git.quiet(host.cwd, host.env)
-        workspace = host.env.get("GITHUB_WORKSPACE") if host.in_actions else None
-        git, (root, git_dir, index, shallow_file) = _locate(git, [workspace] if workspace else [])
+        git = Git.quiet(host.cwd, host.git_env)
+        git, (root, git_dir, index, shallow_file) = _locate(git, host.trusted_folders)
         # A hook is given relative paths, which mean something else from the root.
         absolute = {"GIT_DIR": git_dir, "GIT_WORK_TREE": root, "GIT_INDEX_FILE": str(host.cwd / index)}
         env = {name: absolute.get(name, value) for name, value in git.env.items()}

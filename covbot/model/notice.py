@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 # docs/troubleshooting.md explains each. A released code is never renamed or removed.
 WarningCode = Literal[
     "ambiguous-path",
+    "assumed-base",
     "bad-snapshot",
     "base-too-old",
     "baseline-behind",
@@ -22,6 +23,7 @@ WarningCode = Literal[
     "report-older",
     "settings-changed",
     "stale-report",
+    "uncommitted-work",
     "unflagged-reports",
     "unknown-flag",
     "unknown-setting",

@@ -44,7 +44,7 @@ class Posting(NamedTuple):
             Check(
                 check_name(self.name, gate.name),
                 _conclusion(gate),
-                gate.description,
+                f"Waived ({gate.waived}): {gate.description}" if gate.waived else gate.description,
                 () if index else self.outcome.annotations,
             )
             for index, gate in enumerate(self.outcome.gates)

@@ -42,5 +42,5 @@ def stored_baseline(session: Session, change: Change, has_reports: bool) -> tupl
     from covbot.baseline.cache import Cache
     from covbot.baseline.finding import find_baseline
 
-    cache = None if session.host.in_ci else Cache(session.host.env, remote.url, settings.name)
+    cache = None if session.platform.in_ci else Cache(session.host.env, remote.url, settings.name)
     return find_baseline(remote, start, change.base_branch, settings.name, cache, settings.offline)

@@ -12,7 +12,6 @@ from covbot.model.naming import artifact_name
 from covbot.model.outcome import Outcome
 from covbot.pipeline.run import Analysis
 from covbot.pipeline.session import Session
-from covbot.platforms.github.event import read_site
 from covbot.settings.load import Reader, is_own_file, read_text
 
 if TYPE_CHECKING:
@@ -37,10 +36,10 @@ def as_posted(session: Session, analysis: Analysis) -> Outcome:
 def links(session: Session) -> "Links":
     from covbot.render.comment.body import Links
 
-    site = read_site(session.host.env)
-    if not site or not (session.event.name or session.repository.is_clean()):
-        return Links()
-    return Links(site.repository_url, f"{site.run_url}#artifacts" if session.settings.html and site.run_url else None)
+    platform = session.platform
+    if not platform.forge or not (session.commits_only or session.repository.is_clean()):
+        return Links(forge=platform.wording)
+    return Links(platform.forge.url, platform.artifacts_url if session.settings.html else None, platform.wording)
 
 
 def own_template(name: str | None, cwd: Path, root: Path, read: Reader) -> "OwnTemplate | None":

@@ -1,13 +1,16 @@
-"""Which commits to compare, on a laptop and for each event."""
+"""Which commits to compare for each kind of run, and the diff between them."""
 
 import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from covbot.errors import EventError, GitError
+from covbot.git import changes
 from covbot.git.repository import USUAL_BRANCHES
 from covbot.model.commit import COMMIT_ID
+from covbot.model.diff import Diff
+from covbot.model.notice import Notice
 from covbot.pipeline.session import Session, need_commits, out_of_reach
 
 _ANCESTOR = re.compile(r"HEAD(?:~\d*|\^1?)+")
@@ -19,99 +22,175 @@ class Change(NamedTuple):
     head: str  # the commit that was tested
     posted_head: str  # the pull request's own, where that differs
     has_patch: bool = True
+    notices: tuple[Notice, ...] = ()
+
+
+class Patch(NamedTuple):
+    diff: Diff
+    committed: dict[str, bytes]  # the changed files, where they are not to be read from the work tree
+    uncommitted: bool = False  # the diff holds work that the head commit lacks
 
 
 def find_change(session: Session) -> Change:
-    event, settings, head = session.event, session.settings, session.repository.head
-    posted_head, base = _pull_request(session) if event.pr else _without_pull_request(session)
+    run, settings, head = session.run, session.settings, session.repository.head
+    posted_head, base = _identify_checkout(session)
     if posted_head != head:
         _fetch(session, posted_head, *([base] if base and not settings.base else []))
     if settings.base:
         return _since(session, _named(session, settings.base), _label(settings.base), posted_head)
-    if event.base and not base:
-        base = _fork_from_base_branch(session, event.base, event.base_branch or "") if event.pr else event.base
-        _fetch(session, base)
     if base:
-        return Change(base, event.base_branch, head, posted_head)
+        return Change(base, run.base_branch, head, posted_head)
+    if known := run.base if run.kind == "merge-queue" else run.merge_base:
+        _fetch(session, known)
+        return Change(known, run.base_branch, head, posted_head)
+    if run.base_branch:
+        return _into_branch(session, run.base_branch, run.base, posted_head)
     if settings.diff:
         return Change(None, None, head, head)
-    if event.name == "push" and not settings.pr:
-        return Change(None, None, head, head, has_patch=False)
-    branch, tip = _default_branch(session)
-    return _since(session, tip, branch, head)
+    if run.pr:
+        return _into_branch(session, *_ask_for_base(session, run.pr), posted_head)
+    return _without_base(session)
 
 
-def _since(session: Session, tip: str, branch: str, posted_head: str) -> Change:
-    event, pr, head = session.event, session.settings.pr, session.repository.head
-    base = _fork_point(session, tip, branch)
-    if base != head or not pr or not event.name or event.head:
-        return Change(base, branch, head, posted_head)
-    if event.name == "push":  # the pull request has been merged
-        return Change(None, None, head, head, has_patch=False)
-    message = f"The checkout is at {head[:7]}, which is part of {branch}, so it is not pull request {pr}."
-    raise EventError(f"{message} Check out refs/pull/{pr}/head or refs/pull/{pr}/merge.", "wrong-checkout")
+def read_patch(session: Session, change: Change, files: Collection[str]) -> Patch:
+    repository = session.repository
+    if session.settings.diff:
+        from covbot.pipeline.given_diff import read_given_diff
+        from covbot.pipeline.sources import Sources
+
+        return Patch(read_given_diff(session.settings.diff, session.host, files, Sources(repository, {})), {})
+    if not change.base:
+        return Patch([], {})
+    if session.commits_only:
+        diff = changes.between(repository, change.base, change.head)
+        return Patch(diff, repository.blobs(change.head, [file.path for file in diff if file.path and file.hunks]))
+    diff = changes.to_work_tree(repository, change.base)
+    has_new_file = not {file.path for file in diff}.isdisjoint(repository.untracked)
+    return Patch(diff, {}, bool(diff) and (has_new_file or change.base == change.head or not repository.is_clean()))
 
 
-def _without_pull_request(session: Session) -> tuple[str, str | None]:
-    """As `_pull_request`, for the events whose payload has none."""
-    event, repository, head = session.event, session.repository, session.repository.head
-    if event.head and head != event.head:
-        raise _wrong_checkout(session, "the merge group's head", event.head)
-    if event.run and event.run.event == "pull_request" and head == event.sha != event.run.head:
-        raise _wrong_checkout(session, "the pull request's head", event.run.head)
-    parents = repository.parents(head) if event.name and session.settings.pr and not event.head else []
-    # GitHub's test merge has this subject.
-    if len(parents) == 2 and f"\n\nMerge {parents[1]} into " in repository.git.text("cat-file", "commit", head):
-        return parents[1], parents[0]
+def _identify_checkout(session: Session) -> tuple[str, str | None]:
+    """The commit to post on, and the base if the checkout is a test merge. Refuses a checkout of something else."""
+    run, repository, head = session.run, session.repository, session.repository.head
+    expected = run.checkout
+    if run.kind == "merge-queue" and run.head:
+        if head != run.head:
+            raise _wrong_checkout(session, f"the merge group's head ({run.head[:7]})")
+        parents = repository.parents(head) if head == expected.test_merge else []
+        if len(parents) == 2:
+            _fetch(session, parents[0])
+        return head, parents[0] if len(parents) == 2 else None
+    if run.head:
+        return _identify_pull_request(session, run.head)
+    if head in expected.wrong:
+        raise _wrong_checkout(session, "the pull request's head")
+    if run.kind != "local" and (run.pr or session.settings.pr):
+        merged = session.platform.merged_commits(
+            repository.parents(head), repository.git.text("cat-file", "commit", head)
+        )
+        if merged:
+            return merged[1], merged[0]
     return head, None
 
 
-def _pull_request(session: Session) -> tuple[str, str | None]:
-    """The pull request's head, and the base if the checkout is a test merge. The payload's base can lag by hours."""
-    event, repository = session.event, session.repository
-    assert event.head
-    if repository.head == event.head:
-        return event.head, None
-    parents = repository.parents(repository.head)
-    is_test_merge = event.name != "pull_request_target" and repository.head == event.sha
-    if len(parents) == 2 and (parents[1] == event.head or is_test_merge):
+def _identify_pull_request(session: Session, wanted: str) -> tuple[str, str | None]:
+    """A test merge's first parent is the base. The base that the run names can lag behind it by hours."""
+    expected, head = session.run.checkout, session.repository.head
+    if head == wanted:
+        return head, None
+    parents = session.repository.parents(head)
+    if len(parents) == 2 and (parents[1] == wanted or head == expected.test_merge):
         return parents[1], parents[0]
-    # The job may have committed on top of either.
-    if repository.head not in (event.sha, event.base):
-        _fetch(session, event.head)
-        if _merge_base(session, event.head) == event.head:
-            return event.head, None
-    raise _wrong_checkout(session, "the pull request's head or its test merge", event.head)
+    if head not in expected.wrong:  # the job may have committed on top of either
+        _fetch(session, wanted)
+        if _merge_base(session, wanted) == wanted:
+            return wanted, None
+    raise _wrong_checkout(session, f"the pull request's head or its test merge ({wanted[:7]})")
 
 
-def _wrong_checkout(session: Session, wanted: str, commit: str) -> EventError:
-    event = session.event
-    advice = "Check out the commit that the event is about, or run covbot on the pull_request event."
-    if event.name in ("pull_request_target", "workflow_run"):
-        advice = f"On {event.name}, checkout gives the base. Use the pull_request event, with covbot relay for forks."
-    message = f"The checkout is at {session.repository.head[:7]}, not {wanted} ({commit[:7]}). {advice}"
+def _wrong_checkout(session: Session, wanted: str) -> EventError:
+    message = f"The checkout is at {session.repository.head[:7]}, not {wanted}. {session.run.checkout.remedy}"
     return EventError(message, "wrong-checkout")
 
 
-def _fork_from_base_branch(session: Session, payload_base: str, branch: str) -> str:
-    """The author may have merged commits newer than the payload's base. Once merged, the branch holds the head."""
+def _is_base(session: Session, branch: str, pr: int | None) -> EventError:
+    message = f"The checkout is at {session.repository.head[:7]}, which is part of {branch}"
+    remedy = session.platform.remedies.not_the_pull_request.format(pr=pr)
+    return EventError(f"{message}, so it is not pull request {pr}. {remedy}", "wrong-checkout")
+
+
+def _since(session: Session, tip: str, branch: str, posted_head: str) -> Change:
+    run, head = session.run, session.repository.head
+    base, pr = _fork_point(session, tip, branch), run.pr or session.settings.pr
+    if base != head or not pr or run.kind == "local" or run.head:
+        return Change(base, branch, head, posted_head)
+    if run.kind == "push":  # the pull request has been merged
+        return Change(None, None, head, head, has_patch=False)
+    raise _is_base(session, branch, pr)
+
+
+def _into_branch(session: Session, branch: str, named_base: str | None, posted_head: str) -> Change:
+    """Goes by the branch's tip, since the author may have merged commits newer than the base that the run names.
+
+    Once the pull request is merged the branch holds its head, and only the named base shows what it changed.
+    """
     tip = _tracked(session, branch)
     try:
         tip = session.online.tip(branch) if session.online else tip
     except GitError as error:
         if not tip:
-            raise out_of_reach(f"The branch {branch}", error) from None
+            raise out_of_reach(session.platform, f"The branch {branch}", error) from None
+    base = None
     if tip:
         _fetch(session, tip)
-        found = _fork_point(session, tip, branch)
-        if found != session.event.head:
-            return found
-    _fetch(session, payload_base)
-    return _fork_point(session, payload_base, branch)
+        base = _fork_point(session, tip, branch)
+    if base in (None, posted_head):
+        if not named_base:
+            cause = "the remote does not have it" if session.online else "there is no remote to ask, or --offline is on"
+            raise (
+                _is_base(session, branch, session.run.pr)
+                if tip
+                else out_of_reach(session.platform, f"The branch {branch}", cause)
+            )
+        _fetch(session, named_base)
+        base = _fork_point(session, named_base, branch)
+    return Change(base, branch, session.repository.head, posted_head)
+
+
+def _ask_for_base(session: Session, pr: int) -> tuple[str, str | None]:
+    """For a CI system that gives a pull request's number, but not the branch that it goes into."""
+    from covbot.platforms.delivery import look_up
+
+    forge, cause = session.platform.forge, "no forge is known to ask"
+    if session.settings.offline:
+        cause = "--offline forbids asking the forge"
+    elif forge:
+        answer = look_up(forge, pr)
+        if not isinstance(answer, str) and answer.base_branch:
+            return answer.base_branch, answer.base if COMMIT_ID.fullmatch(answer.base or "") else None
+        cause = f"neither does {forge.name} ({answer if isinstance(answer, str) else 'its answer has none'})"
+    message = f"The CI system does not say which branch pull request {pr} goes into, and {cause}."
+    raise EventError(f"{message} Name that branch with --base.", "unknown-base")
+
+
+def _without_base(session: Session) -> Change:
+    """A push has no patch. Everything else is compared with the default branch."""
+    run, pr, head = session.run, session.settings.pr, session.repository.head
+    no_patch = Change(None, None, head, head, has_patch=False)
+    if run.kind == "push" and not pr and (not run.branch_build or run.branch == run.default_branch):
+        return no_patch
+    branch, tip = _default_branch(session)
+    if not run.branch_build:
+        return _since(session, tip, branch, head)
+    if run.branch == branch and not pr:
+        return no_patch
+    message = f"The CI system names no base branch for this run, so it is compared with {branch}."
+    notice = Notice("assumed-base", f"{message} If the change goes into another branch, name that with --base.")
+    return _since(session, tip, branch, head)._replace(notices=(notice,))
 
 
 def _fetch(session: Session, *commits: str) -> None:
-    need_commits(session.repository, session.online, *commits)
+    need_commits(session.platform, session.repository, session.online, *commits)
 
 
 def _in_history(session: Session, find: Callable[[], str | None]) -> str | None:
@@ -122,7 +201,7 @@ def _in_history(session: Session, find: Callable[[], str | None]) -> str | None:
     try:
         return session.online.deepen_until(find)
     except GitError as error:
-        raise out_of_reach("The history down to the base", error) from None
+        raise out_of_reach(session.platform, "The history down to the base", error) from None
 
 
 def _merge_base(session: Session, tip: str) -> str | None:
@@ -169,13 +248,13 @@ def _named(session: Session, base: str) -> str:
 
 def _default_branch(session: Session) -> tuple[str, str]:
     repository, remote = session.repository, session.remote
-    branch = session.event.default_branch or (repository.remote_head(remote.name) if remote else None)
+    branch = session.run.default_branch or (repository.remote_head(remote.name) if remote else None)
     if session.online:
         with contextlib.suppress(GitError):
             branch = branch or session.online.default_branch()
             # A self-hosted runner keeps the tracking branches of earlier jobs, and a fork's clone can get the base's
             # newer commits from its other remote.
-            may_lag = session.event.name or len(repository.remotes) > 1
+            may_lag = session.run.kind != "local" or len(repository.remotes) > 1
             trusted = branch and not may_lag and _tracked(session, branch)
             if branch and not trusted and (tip := session.online.tip(branch)):
                 session.online.fetch(tip)

@@ -8,7 +8,6 @@ from covbot.analysis.patch.mechanical import find_excuses
 from covbot.analysis.project.measured import measure, measured_languages
 from covbot.analysis.workspace import Tree
 from covbot.errors import ReportError
-from covbot.git import changes
 from covbot.languages.registry import language_name
 from covbot.model.diff import Diff
 from covbot.model.listing import Detail
@@ -22,9 +21,11 @@ from covbot.pipeline.background import in_background
 from covbot.pipeline.baselines import given_baseline, stored_baseline
 from covbot.pipeline.inputs import Found
 from covbot.pipeline.reports import Placer, read_all, start_reading
-from covbot.pipeline.revisions import Change
+from covbot.pipeline.revisions import Change, read_patch
 from covbot.pipeline.session import Session
 from covbot.pipeline.sources import Sources, read_edits
+from covbot.pipeline.uncommitted import check_uncommitted
+from covbot.pipeline.waivers import apply_waiver
 from covbot.reports.coveragepy.settings import CoveragePy
 from covbot.reports.paths.resolve import path_notices
 from covbot.settings.changes import changed_settings
@@ -48,16 +49,18 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     step("Reading the reports and the change")
     files = frozenset(repository.files())
     is_slow = not settings.diff and len(files) > _MANY_FILES
-    read_change = in_background(lambda: _read_change(session, change, files), is_slow)
+    read_change = in_background(lambda: read_patch(session, change, files), is_slow)
     raws = read_all(found)
-    diff, committed = read_change()
-    sources = Sources(repository, committed, diff)
-    notices = [*session.loaded.notices, *_check_evidence(session, diff, found, missing)]
+    patch = read_change()
+    diff = patch.diff
+    sources = Sources(repository, patch.committed, diff)
+    notices = [*session.loaded.notices, *change.notices, *_check_evidence(session, diff, found, missing)]
     placer = Placer(repository.root, files, sources.lines, settings)
     reports = [placer.usable_report(report, raw) for report, raw in zip(found, raws, strict=True)]
     _require_lines(reports, settings)
     notices += [*dict.fromkeys(notice for report in reports for notice in report.notices)]
     notices += path_notices(reports)
+    notices += check_uncommitted(session, diff, found, reports)
 
     step("Finding the baseline")
     if base_found:
@@ -75,33 +78,18 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     notices += changed_settings(diff, config, sources.lines)
     commits = Commits(change.base, change.head, baseline.snapshot.commit if baseline and not base_found else None)
     behind = baseline.behind if baseline else 0
-    pr = session.event.pr or settings.pr
-    context = Context(settings.name, pr, change.base_branch, change.has_patch, behind, settings.sections)
-    needs_time = bool(measured.carried) or not change.has_patch or session.event.name == "push"
+    pr = session.run.pr or settings.pr
+    context = Context(
+        settings.name, pr, change.base_branch, change.has_patch, behind, settings.sections, patch.uncommitted
+    )
+    needs_time = bool(measured.carried) or not change.has_patch or session.run.kind == "push"
     time = repository.commit_time(change.head) if needs_time else 0
-    branch = session.event.branch or (repository.branch() if any(gate.branches for gate in settings.gates) else None)
+    branch = session.run.branch or (repository.branch() if any(gate.branches for gate in settings.gates) else None)
     tree = _tree(session, files, sources, reports)
     case = Case(commits, context, branch, time, diff, edits, excuses, tree, languages, measured, baseline, notices)
     snapshot = measured.snapshot(change.head, time, settings.name) if measured.report_count else None
-    return Analysis(change, *judge(case, settings), snapshot)
-
-
-def _read_change(session: Session, change: Change, files: Collection[str]) -> tuple[Diff, dict[str, bytes]]:
-    """The diff, and the changed files where they are not to be read from the work tree."""
-    repository = session.repository
-    committed = {}
-    if session.settings.diff:
-        from covbot.pipeline.given_diff import read_given_diff
-
-        diff = read_given_diff(session.settings.diff, session.host, files, Sources(repository, {}))
-    elif not change.base:
-        diff = []
-    elif session.event.name:  # what the job's own steps wrote or changed is not the author's
-        diff = changes.between(repository, change.base, change.head)
-        committed = repository.blobs(change.head, [file.path for file in diff if file.path and file.hunks])
-    else:
-        diff = changes.to_work_tree(repository, change.base)
-    return diff, committed
+    outcome, detail = judge(case, settings)
+    return Analysis(change, apply_waiver(session, outcome, diff, sources), detail, snapshot)
 
 
 def _check_evidence(session: Session, diff: Diff, found: Sequence[Found], missing: Sequence[str]) -> list[Notice]:
@@ -138,5 +126,5 @@ def _tree(session: Session, files: Collection[str], sources: Sources, reports: S
         sources.lines,
         lambda path: coveragepy.statements(path, "\n".join(sources.lines(path)) + "\n"),
         coveragepy.leaves_out,
-        None if session.host.in_ci else sources.modified,
+        None if session.platform.in_ci else sources.modified,
     )

@@ -1,4 +1,4 @@
-"""What every command in a repository starts from: the event, the repository, its remote and the settings."""
+"""What every command in a repository starts from: the platform, the repository, its remote and the settings."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -9,17 +9,28 @@ from covbot.git.remote import Remote
 from covbot.git.repository import Repository
 from covbot.host import Host
 from covbot.model.settings import Settings
-from covbot.platforms.github.event import Event, read_event
+from covbot.platforms.detect import detect
+from covbot.platforms.interface import Platform, Run
 from covbot.settings.load import Loaded, Reader, load, read_file
 
 
 class Session(NamedTuple):
     host: Host
-    event: Event
+    platform: Platform
     repository: Repository
     remote: Remote | None
     loaded: Loaded
     read: Reader  # of settings and templates
+    options: Mapping[str, Any]  # those on the command line
+    posts: bool = False  # the command will post, so it may as well ask the forge
+
+    @property
+    def run(self) -> Run:
+        return self.platform.run
+
+    @property
+    def commits_only(self) -> bool:
+        return self.run.commits_only or self.settings.committed
 
     @property
     def settings(self) -> Settings:
@@ -30,11 +41,16 @@ class Session(NamedTuple):
         return None if self.settings.offline else self.remote
 
 
-def open_session(host: Host, options: Mapping[str, Any], *, patient: bool = False) -> Session:
+def open_session(
+    host: Host, options: Mapping[str, Any], *, patient: bool = False, platform: Platform | None = None
+) -> Session:
     """`patient` is for commands whose whole job is on the remote."""
-    event = read_event(host.env)
+    platform = platform or detect(host)
+    run = platform.run
     repository = Repository.open(host)
-    patient = patient or host.in_ci
+    if options.get("offline"):
+        repository.go_offline()
+    patient = patient or platform.in_ci
 
     def source() -> Remote | None:
         remote = None if options.get("offline") else _remote(repository, options.get("remote"), host, patient)
@@ -42,30 +58,37 @@ def open_session(host: Host, options: Mapping[str, Any], *, patient: bool = Fals
             remote.serve_partial_clone()
         return remote
 
-    if event.name == "pull_request_target" and event.base:
-        read = _from_base(repository, event.base, source())
+    if run.settings_from_base and run.base:
+        need_commits(platform, repository, source(), run.base)
+        read = _from_base(repository, run.base)
     else:
         read = _from_checkout(repository, source)
     loaded = load(options, repository.root, host.cwd, read)
-    session = Session(host, event, repository, _remote(repository, loaded.settings.remote, host, patient), loaded, read)
-    if session.online:
+    session = Session(
+        host, platform, repository, _remote(repository, loaded.settings.remote, host, patient), loaded, read, options
+    )
+    if loaded.settings.offline:
+        repository.go_offline()
+    elif session.online:
         session.online.serve_partial_clone()
     return session
 
 
-def need_commits(repository: Repository, remote: Remote | None, *commits: str) -> None:
-    cause = "there is no remote to fetch it from, or --offline forbids it"
+def need_commits(platform: Platform, repository: Repository, remote: Remote | None, *commits: str) -> None:
+    cause: GitError | str = "there is no remote to fetch it from, or --offline forbids it"
     try:
         if remote:
             remote.fetch(*commits)
     except GitError as error:
-        cause = str(error)
+        cause = error
     if missing := next((commit for commit in commits if not repository.commit(commit)), None):
-        raise out_of_reach(f"Commit {missing[:7]}", cause)
+        raise out_of_reach(platform, f"Commit {missing[:7]}", cause)
 
 
-def out_of_reach(what: str, cause: GitError | str) -> GitError:
-    advice = "Give the job contents: read, or check out with fetch-depth: 0."
+def out_of_reach(platform: Platform, what: str, cause: GitError | str) -> GitError:
+    advice = platform.remedies.short_history
+    if isinstance(cause, GitError) and cause.kind == "denied":
+        advice = f"{platform.remedies.fetch_denied} Or: {advice[0].lower()}{advice[1:]}"
     return GitError(f"{what} is not in this checkout, and {cause}. {advice}", "missing-commit")
 
 
@@ -95,9 +118,8 @@ def _from_checkout(repository: Repository, allow_fetching: Callable[[], object])
     return read
 
 
-def _from_base(repository: Repository, base: str, remote: Remote | None) -> Reader:
-    """This event has a token that can write, so a fork must not choose its own settings or template."""
-    need_commits(repository, remote, base)
+def _from_base(repository: Repository, base: str) -> Reader:
+    """This run has a token that can write, so a fork must not choose its own settings or template."""
 
     def read(file: Path) -> bytes | None:
         path = repository.relative(file)

@@ -1,7 +1,6 @@
 """Storing the head's snapshot."""
 
 import contextlib
-import re
 
 from covbot.baseline.history import with_history
 from covbot.baseline.store import Store
@@ -10,8 +9,6 @@ from covbot.model.outcome import Outcome
 from covbot.model.settings import Settings
 from covbot.model.snapshot import Snapshot
 from covbot.pipeline.session import Session
-
-_DENIED = re.compile(r"\b40[134]\b|denied|Authentication failed|could not read Username|not granted|not found", re.I)
 
 
 def open_store(session: Session) -> Store:
@@ -28,26 +25,33 @@ def store_snapshot(session: Session, snapshot: Snapshot, outcome: Outcome) -> st
     if _may_lack_a_suite(session.settings, outcome):
         cause = "the suites to carry forward are in a snapshot that is out of reach"
         raise SnapshotError(f"Could not store the snapshot ({cause}). Run this job again.", "not-stored")
-    store, event, repository = open_store(session), session.event, session.repository
-    branch = event.branch or repository.branch() or ""
-    is_default = not event.is_tag and branch == (event.default_branch or repository.default_branch())
+    store, run = open_store(session), session.run
+    branch = run.branch or session.repository.branch() or ""
+    is_default = not run.is_tag and run.kind != "pull-request" and branch == _default_branch(session)
     snapshot = with_history(store, snapshot)
     try:
         # A release's workflow may run fewer tests than the branch's did, and a new branch starts on an old commit.
-        if not store.write(snapshot, branch, is_default, replace=is_default or event.name != "push"):
-            if _is_taken(store, snapshot.commit, branch, event.is_tag):
+        if not store.write(snapshot, branch, is_default, replace=is_default or run.kind != "push"):
+            if _is_taken(store, snapshot.commit, branch, run.is_tag):
                 return f"Kept the snapshot that {snapshot.commit[:7]} already has."
             store.write(snapshot, branch, is_default)
     except GitError as error:
-        advice = "Add contents: write to the permissions of the job that runs on push."
-        if not session.host.in_actions:
-            advice = "Check that git can push to the remote."
-        elif not _DENIED.search(str(error)):
-            advice = "Until a push stores one, pull requests are compared with an older snapshot."
+        advice = "Until a push stores one, pull requests are compared with an older snapshot."
+        if error.kind == "denied" or not session.platform.in_ci:
+            advice = session.platform.remedies.push_denied
         raise SnapshotError(f"Could not store the snapshot ({error}). {advice}", "not-stored") from None
     with contextlib.suppress(GitError):  # another push may be pruning too, and the next one will
         store.prune(session.settings.keep_snapshots, sparing=snapshot.commit)
     return f"Stored the snapshot of {snapshot.commit[:7]} under refs/covbot/."
+
+
+def _default_branch(session: Session) -> str | None:
+    """A CI system's detached checkout often has no branch to tell by, so there the remote is asked."""
+    branch = session.run.default_branch
+    if not branch and session.platform.in_ci and session.online:
+        with contextlib.suppress(GitError):
+            branch = session.online.default_branch()
+    return branch or session.repository.default_branch()
 
 
 def _may_lack_a_suite(settings: Settings, outcome: Outcome) -> bool:

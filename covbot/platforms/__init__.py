@@ -1,1 +1,1 @@
-"""Where covbot runs: what the run is about, and how its result is published."""
+"""Where covbot runs (a CI system, or a laptop) and the forges that it posts to. Start with `interface`."""

@@ -1,18 +1,15 @@
-"""GitHub's REST API through PyGithub, with its retries off: they repeat writes blindly and can sleep for an hour."""
+"""A forge's REST API: bounded retries and waits, paging, and writes that are never made twice."""
 
 import queue
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal
 
-import github
-import requests
+from covbot.platforms.interface import Forge
 
-from covbot import __version__
-from covbot.platforms.github.event import Site
-
-_TIMEOUT = 10  # for a connection, and for each read
+TIMEOUT = 10  # seconds for a connection, and for each read
 _DEADLINE = 3  # timeouts, for a whole request
 _PAUSES = 0.3, 2.0  # before the second and the third attempt
 _LONGEST_WAIT = 30  # for one rate limit
@@ -20,44 +17,39 @@ _WAITING_BUDGET = 60  # for all of them
 _SILENCE_BUDGET = 1.5  # timeouts: once failed attempts have taken this long, none is repeated
 _MOST_PAGES = 100
 
-Kind = Literal["refused", "missing", "rejected", "limited", "unknown"]
-# What reading an answer raises when it is not of the shape that GitHub documents.
+# With `unknown`, the server gave no answer or a 5xx, so the request may or may not have taken effect.
+ErrorKind = Literal["refused", "missing", "rejected", "limited", "unknown"]
+# What reading an answer raises when it is not of the shape that the forge documents.
 MISSHAPEN = KeyError, TypeError, AttributeError
 
 
 class ApiError(Exception):
-    """Only after an `unknown` one may the request have taken effect."""
-
-    def __init__(self, kind: Kind, message: str, wait: float = 0, status: int | None = None) -> None:
+    def __init__(self, kind: ErrorKind, message: str, wait: float = 0, status: int | None = None) -> None:
         super().__init__(message)
         self.kind = kind
         self.status = status
         self.wait = wait
 
 
-class Api:
-    """Paths are below the repository's, except for `/user`."""
+class Api(ABC):
+    """A forge adds `request` and `close`. Paths are below the repository's, except for `/user`."""
 
-    def __init__(self, site: Site, token: str, timeout: int = _TIMEOUT) -> None:
-        self.site, self.token, self.timeout = site, token, timeout
+    def __init__(self, forge: Forge, url: str, timeout: int = TIMEOUT) -> None:
+        self.forge, self.url, self.timeout = forge, url, timeout
+        self.sent = 0  # requests so far
+        self.most: int | None = None  # requests in all
         self._waited = self._lost = 0.0
         self._final: ApiError | None = None  # after this one, nothing more is sent
-        try:
-            self._client = github.Github(
-                auth=github.Auth.Token(token),
-                base_url=site.api_url,
-                timeout=timeout,
-                user_agent=f"covbot/{__version__}",
-                retry=None,
-                lazy=True,
-                seconds_between_requests=None,
-                seconds_between_writes=None,
-            )
-        except (AssertionError, ValueError):
-            raise ApiError("rejected", f"GITHUB_API_URL is {site.api_url!r}, which is no http or https URL") from None
 
+    @abstractmethod
+    def request(
+        self, verb: str, path: str, query: Mapping[str, object] | None, body: object
+    ) -> tuple[Mapping[str, str], Any]:
+        """One attempt. Returns the headers, with names in lower case, and the JSON. Raises only `ApiError`."""
+
+    @abstractmethod
     def close(self) -> None:
-        self._client.close()
+        """Drops the connection. A later request opens another."""
 
     def get(self, path: str, **query: object) -> Any:
         return self.persist(lambda: self._send("GET", path, query))[1]
@@ -86,7 +78,7 @@ class Api:
             except ApiError as error:
                 unclear |= error.kind == "unknown"
                 raise
-            # PyGithub takes a redirect, or a proxy's login page, for a success.
+            # A redirect, or a proxy's login page, can look like a success.
             if verb != "DELETE" and not (isinstance(made, dict) and "id" in made):
                 raise self.misshapen()
             return made
@@ -106,15 +98,18 @@ class Api:
                 if error.kind == "limited":
                     self._wait_out(error)
                 elif error.kind == "unknown" and self._lost < _SILENCE_BUDGET * self.timeout:
-                    time.sleep(pause)
+                    self.forge.host.sleep(pause)
                 else:
                     raise
         return attempt()
 
     def bounded(self, request: Callable[[], Any]) -> Any:
         """A timeout does not end an answer that keeps trickling in, nor PyGithub's polling after a 202."""
+        if self.most is not None and self.sent >= self.most:
+            self._final = ApiError("limited", f"this run has made its {self.most} requests")
         if self._final:
             raise self._final
+        self.sent += 1
         results: queue.SimpleQueue[tuple[Any, Exception | None]] = queue.SimpleQueue()
 
         def work() -> None:
@@ -135,31 +130,26 @@ class Api:
         return result
 
     def misshapen(self) -> ApiError:
-        return ApiError("rejected", f"the answer from {self.site.api_url} is not GitHub's")
+        return ApiError("rejected", f"the answer from {self.url} is not {self.forge.name}'s")
+
+    def no_answer(self, error: Exception) -> ApiError:
+        """Names only the error's type, since its text can quote the request's headers."""
+        return ApiError("unknown", f"no usable answer from {self.url} ({type(error).__name__})")
 
     def _wait_out(self, limit: ApiError) -> None:
-        """GitHub may ban a client that goes on asking during a rate limit."""
+        """A forge may ban a client that goes on asking during a rate limit."""
         if limit.wait > min(_LONGEST_WAIT, _WAITING_BUDGET - self._waited):
             self._final = limit
             raise limit
         self._waited += limit.wait
-        time.sleep(limit.wait)
+        self.forge.host.sleep(limit.wait)
 
     def _send(self, verb: str, path: str, query: Mapping[str, object] | None = None, body: object = None) -> Any:
-        url = path if path == "/user" else f"/repos/{self.site.repository}{path}"
-        send = self._client.requester.requestJsonAndCheck
-        try:
-            return self.bounded(lambda: send(verb, url, dict(query) if query else None, input=body))
-        except github.GithubException as error:
-            detail = error.data.get("message", "") if isinstance(error.data, dict) else ""
-            raise failure(error.status, error.headers or {}, str(detail)) from None
-        except (requests.RequestException, OSError, ValueError, RuntimeError, AssertionError, *MISSHAPEN) as error:
-            # The text of these can quote the request's headers.
-            raise ApiError("unknown", f"no usable answer from {self.site.api_url} ({type(error).__name__})") from None
+        return self.bounded(lambda: self.request(verb, path, query, body))
 
 
 def failure(status: int, headers: Mapping[str, str], detail: str) -> ApiError:
-    """A rate limit and a missing permission are both 403."""
+    """The error for an HTTP status. A rate limit and a missing permission can both be 403."""
     message = f"HTTP {status} {detail[:200]}".strip()
     retry_after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
     spent = headers.get("x-ratelimit-remaining") == "0"
@@ -169,6 +159,6 @@ def failure(status: int, headers: Mapping[str, str], detail: str) -> ApiError:
             wait = float(retry_after)
         elif spent and reset.isdecimal():
             wait = max(float(reset) - time.time(), 1)
-        return ApiError("limited", f"GitHub's rate limit holds for another {wait:.0f} seconds", wait)
-    kinds: dict[int, Kind] = {401: "refused", 403: "refused", 404: "missing", 410: "missing", 408: "unknown"}
+        return ApiError("limited", f"the rate limit holds for another {wait:.0f} seconds", wait)
+    kinds: dict[int, ErrorKind] = {401: "refused", 403: "refused", 404: "missing", 410: "missing", 408: "unknown"}
     return ApiError(kinds.get(status, "unknown" if status >= 500 else "rejected"), message, status=status)

@@ -1,62 +1,112 @@
-"""The one comment on a pull request."""
+"""The one comment on a pull request, on any forge."""
 
 import contextlib
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from covbot.model.naming import slug
-from covbot.platforms.github.client import Api, ApiError
+from covbot.model.posting import Posting
+from covbot.platforms.api import Api, ApiError
 
-_ACTIONS_BOT = "github-actions[bot]"
+
+class Comment(NamedTuple):
+    id: int
+    text: str
+    author: str
+    by_bot: bool = False
 
 
-def post_comment(api: Api, pr: int, head: str, name: str | None, text: str, *, start: bool) -> tuple[bool, str]:
-    """Edits the comment, or with `start` makes it if there is none. Returns whether it wrote, and a log line."""
-    marker = f"<!-- covbot:{slug(name)} -->" if name else "<!-- covbot -->"
+class Thread:
+    """The comments of one pull request. The defaults are GitHub's calls, which Gitea shares."""
+
+    noun = "pull request"
+    edit_verb = "PATCH"
+    job_account: str | None = None  # the author of what a job's own token posts
+
+    def __init__(self, api: Api, number: int) -> None:
+        self.api, self.number = api, number
+
+    @property
+    def list_path(self) -> str:
+        return f"/issues/{self.number}/comments"
+
+    def comment_path(self, comment: Comment) -> str:
+        return f"/issues/comments/{comment.id}"
+
+    def comments(self) -> Iterator[Comment]:
+        """Oldest first."""
+        for found in self.api.pages(self.list_path):
+            if user := found.get("user"):  # null once the account is deleted
+                yield Comment(found["id"], found.get("body") or "", user["login"], user.get("type") == "Bot")
+
+    def own_account(self, marked: Sequence[Comment]) -> str | None:
+        """Whose token this is. It is asked only if there are marked comments, and none is by `job_account`."""
+        try:
+            return str(self.api.get("/user")["login"])
+        except ApiError as error:
+            if error.kind not in ("refused", "missing"):
+                raise
+            return next((comment.author for comment in marked if comment.by_bot), None)  # an App's token cannot ask
+
+    def own_comments(self, marker: str) -> list[Comment]:
+        """A person's quote holds the marker too, so the author must be us."""
+        marked = [comment for comment in self.comments() if comment.text.startswith(marker)]
+        by_job = [comment for comment in marked if comment.author == self.job_account]
+        if by_job or not marked:
+            return by_job
+        account = self.own_account(marked)
+        return [comment for comment in marked if comment.author == account]
+
+
+def post_comment(thread: Thread, posting: Posting, text: str) -> tuple[bool, str]:
+    """Edits the comment, or starts it if the posting asks for that. Returns whether it wrote, and a log line."""
+    api, where = thread.api, f"{thread.noun} {thread.number}"
+    marker = f"<!-- covbot:{slug(posting.name)} -->" if posting.name else "<!-- covbot -->"
     body = {"body": f"{marker}\n{text}"}
-    own = _own_comments(api, pr, marker)
-    if not own and not start:
+    own = thread.own_comments(marker)
+    if not own and posting.commenting != "start":
         return False, "Started no comment, since there is nothing to say."
     # Asked last, to leave a newer run the least time to slip in between.
-    if _has_moved_on(api, pr, head):
-        return False, f"Left the comment alone: {head[:7]} is no longer the head of the pull request."
+    if _has_moved_on(thread, posting, has_comment=bool(own)):
+        return False, f"Left the comment alone: {posting.head[:7]} is no longer the head of the {thread.noun}."
     # Two jobs that both found no comment have both made one.
     for duplicate in own[1:]:
         with contextlib.suppress(ApiError):
-            api.write("DELETE", f"/issues/comments/{duplicate['id']}")
-    if own:
-        try:
-            api.write("PATCH", f"/issues/comments/{own[0]['id']}", body)
-            return True, f"Updated the comment on pull request {pr}."
-        except ApiError as error:
-            if error.kind != "missing":  # else someone has just deleted it
-                raise
-    api.write("POST", f"/issues/{pr}/comments", body, landed=lambda: _own_comments(api, pr, marker))
-    return True, f"Commented on pull request {pr}."
+            api.write("DELETE", thread.comment_path(duplicate))
+    if own and _edit(thread, own[0], body, posting):
+        return True, f"Updated the comment on {where}."
+    api.write("POST", thread.list_path, body, landed=lambda: thread.own_comments(marker))
+    return True, f"Commented on {where}."
 
 
-def _has_moved_on(api: Api, pr: int, head: str) -> bool:
+def _has_moved_on(thread: Thread, posting: Posting, *, has_comment: bool) -> bool:
+    """If the forge does not say, bad news is posted anyway. Good news is not, since it could replace a newer red."""
     try:
-        return bool(api.get(f"/pulls/{pr}")["head"]["sha"] != head)
+        return thread.api.forge.pull_request(thread.number).head != posting.head
     except ApiError as error:
-        if error.kind == "refused":  # `issues: write` alone can comment, and cannot read the pull request
+        # A token that may only write to issues can comment, and cannot read the pull request.
+        if error.kind == "refused" or _is_red(posting) or not has_comment:
             return False
         raise
 
 
-def _own_comments(api: Api, pr: int, marker: str) -> list[Any]:
-    """A person's quote holds the marker too, so the author must be us."""
-    everything = api.pages(f"/issues/{pr}/comments")
-    marked = [
-        comment for comment in everything if (comment.get("body") or "").startswith(marker) and comment.get("user")
-    ]
-    by_actions = [comment for comment in marked if comment["user"]["login"] == _ACTIONS_BOT]
-    if by_actions or not marked:
-        return by_actions
+def _edit(thread: Thread, comment: Comment, body: object, posting: Posting) -> bool:
+    """False if the comment is gone. One that cannot be edited is deleted, rather than left green on a red commit."""
     try:
-        login = api.get("/user")["login"]
+        thread.api.write(thread.edit_verb, thread.comment_path(comment), body)
     except ApiError as error:
-        if error.kind not in ("refused", "missing"):
+        if error.kind == "missing":  # someone has just deleted it
+            return False
+        if error.kind not in ("unknown", "rejected") or not _is_red(posting):
             raise
-        # An App's token cannot ask who it is.
-        login = next((comment["user"]["login"] for comment in marked if comment["user"].get("type") == "Bot"), None)
-    return [comment for comment in marked if comment["user"]["login"] == login]
+        try:
+            thread.api.write("DELETE", thread.comment_path(comment))
+        except ApiError as second:
+            if second.kind != "missing":
+                raise error from None
+        return False
+    return True
+
+
+def _is_red(posting: Posting) -> bool:
+    return posting.outcome is None or posting.outcome.verdict == "failed"

@@ -1,121 +1,84 @@
-"""Posting to GitHub. Each part fails alone, and no failure changes the exit code."""
+"""Posting to any forge. Each part fails alone, and no failure changes the exit code."""
 
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from covbot.host import Host
-from covbot.model.notice import counted
-from covbot.model.posting import Check, Posting
-from covbot.platforms.github.checks import post_check, post_further_annotations, post_status
-from covbot.platforms.github.client import MISSHAPEN, Api, ApiError
-from covbot.platforms.github.comment import post_comment
-from covbot.platforms.github.event import Site
-from covbot.platforms.github.runner import problem
+from covbot.model.posting import Posting
+from covbot.model.settings import Settings
+from covbot.platforms.api import MISSHAPEN, ApiError
+from covbot.platforms.comment import post_comment
+from covbot.platforms.interface import Forge, Platform, PullRequest, Texts
 
 
 @dataclass
 class Delivery:
+    """What has become of one posting so far."""
+
+    platform: Platform
+    forge: Forge
     wrote: bool = False  # a comment that was left alone is no sign that the token can write
     annotated: bool = False
     refused: set[str] = field(default_factory=set)  # permissions
 
-
-def deliver(
-    host: Host, site: Site, posting: Posting, comment: str, summary: str, *, as_checks: bool, from_fork: bool = False
-) -> Delivery:
-    if not host.token:
-        problem(host, "GITHUB_TOKEN is not set, so nothing was posted. Pass the job's token in that variable.")
-        return Delivery(refused={"token"})
-    try:
-        api = Api(site, host.token)
-    except ApiError as error:
-        problem(host, f"Nothing was posted: {error}.")
-        return Delivery()
-    courier = _Courier(host, api, posting, from_fork)
-    with contextlib.closing(api):
-        made = courier.checks(summary) if posting.checks and as_checks else []
-        if posting.checks and (not as_checks or "checks" in courier.delivery.refused):
-            courier.statuses()
-        if posting.pr and posting.commenting != "none":
-            courier.comment(posting.pr, comment)
-        # Last, since these many writes are what may run into a rate limit.
-        courier.further_annotations(made, summary)
-    return courier.delivery
-
-
-@dataclass
-class _Courier:
-    host: Host
-    api: Api
-    posting: Posting
-    from_fork: bool
-    delivery: Delivery = field(default_factory=Delivery)
-
-    def checks(self, summary: str) -> list[tuple[int, Check]]:
-        made, head = [], self.posting.head
-        with self._part("the checks", "checks"):
-            for check in self.posting.checks:
-                made.append(self._check(check, summary))
-                self.delivery.wrote = True
-                self.delivery.annotated |= bool(made[-1][1].annotations)
-            self.host.log(f"Posted {counted(len(made), 'check')} on {head[:7]}.")
-        return made
-
-    def further_annotations(self, made: list[tuple[int, Check]], summary: str) -> None:
-        with self._part("all the annotations", "checks"):
-            for number, check in made:
-                post_further_annotations(self.api, number, check, summary)
-
-    def statuses(self) -> None:
-        with self._part("commit statuses", "statuses"):
-            for check in self.posting.checks:
-                post_status(self.api, self.posting.head, check)
-                self.delivery.wrote = True
-            self.host.log(f"Posted the gates as commit statuses on {self.posting.head[:7]}.")
-
-    def comment(self, pr: int, text: str) -> None:
-        posting = self.posting
-        with self._part("the comment", "pull-requests"):
-            wrote, what = post_comment(
-                self.api, pr, posting.head, posting.name, text, start=posting.commenting == "start"
-            )
-            self.delivery.wrote |= wrote
-            self.host.log(what)
-
-    def _check(self, check: Check, summary: str) -> tuple[int, Check]:
-        """An annotation that GitHub will not take must not cost the verdict."""
-        try:
-            return post_check(self.api, self.posting.head, check, summary), check
-        except ApiError as error:
-            if error.status != 422 or not check.annotations:
-                raise
-            made = self._check(check._replace(annotations=()), summary)
-            problem(self.host, f"Could not post the annotations: {error}.")
-            return made
-
     @contextlib.contextmanager
-    def _part(self, what: str, permission: str) -> Iterator[None]:
+    def part(self, what: str, permission: str, consequence: str = "") -> Iterator[None]:
+        """Turns a failure inside the block into "Could not post {what}", with a remedy if the token was the cause."""
         try:
             yield
         except MISSHAPEN:
-            problem(self.host, f"Could not post {what}: {self.api.misshapen()}.")
+            self.platform.problem(f"Could not post {what}: {self.forge.api.misshapen()}.")
         except ApiError as error:
             message = f"Could not post {what}: {error}."
             if error.kind not in ("refused", "missing"):  # a private repository answers 404 to what it refuses
-                problem(self.host, message)
+                self.platform.problem(f"{message} {consequence}".rstrip())
                 return
-            self.delivery.refused.add(permission)
-            if self.from_fork:  # which is no fault, and nothing for its author to act on
-                self.host.log(f"{message} A fork's token is read-only, even with {permission}: write.")
+            self.refused.add(permission)
+            if self.platform.run.is_read_only:  # which is no fault, and nothing for the author to act on
+                self.platform.host.log(f"{message} A fork's token is read-only, even with {permission}: write.")
             else:
-                problem(self.host, f"{message} {_advice(error, permission)}")
+                self.platform.problem(f"{message} {self.forge.remedy(error.status, str(error), permission)}")
+
+    def comment(self, posting: Posting, text: str, permission: str) -> None:
+        if not posting.pr or posting.commenting == "none":
+            return
+        with self.part("the comment", permission, "If there is an earlier one, it is out of date."):
+            wrote, what = post_comment(self.forge.thread(posting.pr), posting, text)
+            self.wrote |= wrote
+            self.platform.host.log(what)
 
 
-def _advice(error: ApiError, permission: str) -> str:
-    if error.status == 401:
-        return "GITHUB_TOKEN is wrong or has expired."
-    if "GitHub App" in str(error):
-        return "A personal token cannot make checks. Use the job's token with checks: write, or --gates-as statuses."
-    advice = f"Add {permission}: write to the job's permissions"
-    return f"{advice}, or check GITHUB_REPOSITORY and --pr." if error.kind == "missing" else f"{advice}."
+def post(platform: Platform, forge: Forge, posting: Posting, texts: Texts, settings: Settings) -> None:
+    """Posts a run's own result. The log and the relay stand in for what its token may not post."""
+    delivery = deliver(platform, forge, posting, texts, settings)
+    if posting.outcome and not delivery.annotated:
+        platform.annotate(posting.outcome.annotations)
+    if not delivery.wrote and (delivery.refused or platform.run.is_read_only) and posting.pr:
+        platform.save_for_relay(posting)
+
+
+def deliver(platform: Platform, forge: Forge, posting: Posting, texts: Texts, settings: Settings) -> Delivery:
+    delivery = Delivery(platform, forge)
+    if not forge.token:
+        platform.problem(f"{forge.token_variable} is not set, so nothing was posted. Pass a token in that variable.")
+        delivery.refused.add("token")
+        return delivery
+    try:
+        with contextlib.closing(forge.api):
+            forge.publish(delivery, posting, Texts(*map(platform.host.redact, texts)), settings)
+    except ApiError as error:
+        platform.problem(f"Nothing was posted: {error}.")
+    return delivery
+
+
+def look_up(forge: Forge, number: int) -> PullRequest | str:
+    """The pull request as it is now, or why the forge did not say."""
+    if not forge.token:
+        return f"{forge.token_variable} is not set"
+    try:
+        with contextlib.closing(forge.api):
+            return forge.pull_request(number)
+    except (*MISSHAPEN, ValueError):
+        return str(forge.api.misshapen())
+    except ApiError as error:
+        return str(error)

@@ -1,25 +1,31 @@
-"""Opening a saved result. It comes from a fork, so every value is held to the model's types and to limits."""
+"""The result that a fork's run saves for the relay. On opening, each value is held to the model's types and limits."""
 
 import json
 import math
-import re
 import types
 import typing
 from functools import cache
 from typing import Any, Literal
 
+from covbot.analysis.waiver import LONGEST_REASON
 from covbot.errors import ResultError
 from covbot.model.commit import COMMIT_ID
+from covbot.model.gates import is_gate_name
 from covbot.model.naming import LONGEST_NAME
 from covbot.model.outcome import Outcome
 from covbot.model.posting import Posting
-from covbot.model.tally import Tally, Totals
+from covbot.model.tally import Rounding, Tally, Totals
+from covbot.render.json_document import plain
 
 FORMAT = 1
 LONGEST_TEXT = 10_000
 _LARGEST_NUMBER = 10**10
-_MOST_GATES, _MOST_ANNOTATIONS = 100, 1000
-_GATE = re.compile(r"(?:patch|project|changes)(?:/.{1,120})?|unmeasured")
+_MOST_GATES, _MOST_ANNOTATIONS, _MOST_TESTS, _MOST_ROWS = 100, 1000, 3, 100_000
+
+
+def result_text(posting: Posting) -> str:
+    document = {"format": FORMAT, **plain(posting, posting.outcome.rounding if posting.outcome else Rounding())}
+    return json.dumps(document, separators=(",", ":"))
 
 
 def open_result(data: bytes) -> Posting:
@@ -35,7 +41,7 @@ def open_result(data: bytes) -> Posting:
     posting: Posting = _typed(document, Posting, "result")
     _require((posting.outcome is None) != (posting.failure is None), "outcome")
     _require(posting.name is None or (posting.name.isprintable() and 0 < len(posting.name) <= LONGEST_NAME), "name")
-    _require(_GATE.fullmatch(posting.gate) and posting.gate.isprintable(), "gate")
+    _require(is_gate_name(posting.gate), "gate")
     if posting.outcome:
         _check(posting.outcome, posting)
     return posting
@@ -50,10 +56,16 @@ def _check(outcome: Outcome, posting: Posting) -> None:
     _require((outcome.context.pr, outcome.context.name) == (posting.pr, posting.name), "context")
     _require(outcome.rounding.precision <= 10, "rounding")
     gates = outcome.gates
-    well_named = all(_GATE.fullmatch(gate.name) and gate.name.isprintable() and gate.description for gate in gates)
+    well_named = all(is_gate_name(gate.name) and gate.description for gate in gates)
     _require(well_named and len({gate.name for gate in gates}) == len(gates) <= _MOST_GATES, "gates")
     placed = all(note.path and note.message and 1 <= note.start_line <= note.end_line for note in outcome.annotations)
     _require(placed and len(outcome.annotations) <= _MOST_ANNOTATIONS, "annotations")
+    waived = (gate for gate in gates if gate.waived is not None)
+    _require(all(gate.status == "failed" and 0 < len(gate.waived or "") <= LONGEST_REASON for gate in waived), "waived")
+    advised = all(advice.line and len(advice.tests) <= _MOST_TESTS for advice in outcome.advice)
+    _require(advised and len(outcome.advice) <= _MOST_ROWS, "advice")
+    _require(all(function.line for function in outcome.uncalled) and len(outcome.uncalled) <= _MOST_ROWS, "uncalled")
+    _require(sum(1 + len(file.lines) for file in outcome.flaky) <= _MOST_ROWS, "flaky")
 
 
 def _require(holds: object, where: str) -> None:

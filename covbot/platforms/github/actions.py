@@ -1,26 +1,131 @@
-"""The runner's own channels. They need no token, so they work for forks."""
+"""GitHub Actions. The runner's own channels need no token, so they work for forks."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
 
-from covbot.host import Host
+from covbot.model.naming import artifact_name
 from covbot.model.outcome import Annotation, Outcome
+from covbot.model.posting import Posting
+from covbot.platforms.github.event import Event, read_event
+from covbot.platforms.github.forge import GitHub
+from covbot.platforms.interface import Forge, Platform, Relayed, Remedies, Run
 
-# The runner shows this many annotations of one level for a step.
-MOST_ANNOTATIONS = 10
-
-
-def set_outputs(host: Host, outputs: Mapping[str, str]) -> None:
-    def entry(name: str, value: str) -> str:
-        if "\n" not in value and "\r" not in value:
-            return f"{name}={value}\n"
-        delimiter = os.urandom(16).hex()
-        return f"{name}<<{delimiter}\n{value}\n{delimiter}\n"
-
-    _append(host, "GITHUB_OUTPUT", "".join(entry(name, value) for name, value in outputs.items()))
+_MOST_ANNOTATIONS = 10  # the runner shows this many of one level for a step
+_COMMAND_START = re.compile(r"(^|[\r\n])([^\S\r\n]*):(?=:)")
 
 
-def step_outputs(outcome: Outcome | None) -> dict[str, str]:
+class GitHubActions(Platform):
+    wording = "github"
+    remedies = Remedies(
+        fetch_denied="Give the job contents: read.",
+        push_denied="Add contents: write to the permissions of the job that runs on push.",
+        short_history="Check out with fetch-depth: 0.",
+        not_the_pull_request="Check out refs/pull/{pr}/head or refs/pull/{pr}/merge.",
+        no_forge="Set GITHUB_REPOSITORY to OWNER/NAME, or use covbot check or --dry-run.",
+    )
+
+    def read_run(self) -> Run:
+        return self._event.run
+
+    def find_forge(self) -> Forge | None:
+        forge, run_id = GitHub.find(self.host, None), self.env.get("GITHUB_RUN_ID", "")
+        if forge and run_id.isdigit():
+            forge.run_url = f"{forge.url}/actions/runs/{run_id}"
+        return forge
+
+    @property
+    def artifacts_url(self) -> str | None:
+        return f"{self.forge.run_url}#artifacts" if self.forge and self.forge.run_url else None
+
+    def trusted_folders(self) -> tuple[str, ...]:
+        return (workspace,) if (workspace := self.env.get("GITHUB_WORKSPACE")) else ()
+
+    @staticmethod
+    def escape(text: str) -> str:
+        """The runner obeys `::` at the start of a line and `##[` anywhere in it."""
+        return _COMMAND_START.sub("\\1\\2: ", text).replace("##[", "## [")
+
+    def problem(self, message: str) -> None:
+        """A notice, since the ten warnings that a step may show are for uncovered lines."""
+        self._command("notice", message, {"title": "covbot"})
+
+    def error(self, message: str) -> None:
+        self._command("error", message, {"title": "covbot has no verdict"})
+        self.set_outputs(None)
+
+    def set_outputs(self, outcome: Outcome | None, files: Mapping[str, str] | None = None) -> None:
+        self._write_outputs({**_step_outputs(outcome), **(files or {})})
+
+    def add_summary(self, markdown: str) -> None:
+        self._append("GITHUB_STEP_SUMMARY", markdown)
+
+    def annotate(self, annotations: Sequence[Annotation]) -> None:
+        """The largest missed ranges, as workflow commands."""
+        ranked = sorted(annotations, key=lambda note: (note.kind != "missed", note.start_line - note.end_line))
+        for note in ranked[:_MOST_ANNOTATIONS]:
+            place = {"file": note.path, "line": str(note.start_line), "endLine": str(note.end_line)}
+            self._command("warning", f"{note.message}\n{note.advice}".rstrip("\n"), place | {"title": note.title})
+        if len(ranked) > _MOST_ANNOTATIONS:
+            shown = f"The runner shows {_MOST_ANNOTATIONS} of the {len(ranked)} annotations."
+            self.host.log(f"{shown} The job summary has the rest.")
+
+    def save_for_relay(self, posting: Posting) -> None:
+        import tempfile
+
+        from covbot.platforms.saved import result_text
+
+        try:
+            file = Path(tempfile.mkdtemp(prefix="covbot-", dir=self.env.get("RUNNER_TEMP") or None), "result.json")
+            file.write_text(self.host.redact(result_text(posting)))
+        except OSError as error:
+            self.problem(f"Could not save the result for covbot relay: {error.strerror}.")
+            return
+        self._write_outputs({"result-file": str(file), "result-artifact": artifact_name("result", posting.name)})
+        self.host.log("Nothing was posted. The result is in the job summary, and saved for covbot relay.")
+
+    def collect_for_relay(self) -> Relayed:
+        finished, forge = self._event.finished, self.forge
+        if not finished or not forge or not forge.token:
+            return super().collect_for_relay()
+        if finished.event != "pull_request":
+            self.host.print(f"Run {finished.id} was not for a pull request, so there is nothing to relay.")
+            return Relayed([], [])
+        from covbot.platforms.github.artifacts import collect
+
+        return collect(forge, finished)
+
+    @cached_property
+    def _event(self) -> Event:
+        return read_event(self.env)
+
+    def _command(self, level: str, message: str, properties: Mapping[str, str]) -> None:
+        listed = ",".join(
+            f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
+        )
+        self.host.command(f"::{level} {listed}::{_escaped(message)}")
+
+    def _write_outputs(self, outputs: Mapping[str, str]) -> None:
+        def entry(name: str, value: str) -> str:
+            if "\n" not in value and "\r" not in value:
+                return f"{name}={value}\n"
+            delimiter = os.urandom(16).hex()
+            return f"{name}<<{delimiter}\n{value}\n{delimiter}\n"
+
+        self._append("GITHUB_OUTPUT", "".join(entry(name, value) for name, value in outputs.items()))
+
+    def _append(self, variable: str, text: str) -> None:
+        if path := self.env.get(variable):
+            try:
+                with (self.host.cwd / path).open("ab") as stream:
+                    stream.write(self.host.redact(text).encode(errors="replace"))
+            except OSError as error:
+                self.host.log(f"Could not write to {variable} ({path}): {error.strerror}.")
+
+
+def _step_outputs(outcome: Outcome | None) -> dict[str, str]:
     if outcome is None:
         return {"verdict": "error", "patch-coverage": "", "project-coverage": ""}
     figures = {"patch-coverage": outcome.patch.coverage, "project-coverage": outcome.project.head.coverage}
@@ -28,44 +133,6 @@ def step_outputs(outcome: Outcome | None) -> dict[str, str]:
     return {"verdict": outcome.verdict, **shown}
 
 
-def add_summary(host: Host, markdown: str) -> None:
-    _append(host, "GITHUB_STEP_SUMMARY", markdown)
-
-
-def annotate(host: Host, annotations: Sequence[Annotation]) -> None:
-    """The largest missed ranges, as workflow commands."""
-    ranked = sorted(annotations, key=lambda note: (note.kind != "missed", note.start_line - note.end_line))
-    for note in ranked[:MOST_ANNOTATIONS]:
-        place = {"file": note.path, "line": str(note.start_line), "endLine": str(note.end_line), "title": note.title}
-        command(host, "warning", note.message, place)
-    if len(ranked) > MOST_ANNOTATIONS:
-        host.log(f"The runner shows {MOST_ANNOTATIONS} of the {len(ranked)} annotations. The job summary has the rest.")
-
-
-def problem(host: Host, message: str) -> None:
-    """A notice, since the ten warnings that a step may show are for uncovered lines."""
-    if host.in_actions:
-        command(host, "notice", message, {"title": "covbot"})
-    else:
-        host.log(message)
-
-
-def command(host: Host, level: str, message: str, properties: Mapping[str, str]) -> None:
-    listed = ",".join(
-        f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
-    )
-    host.command(f"::{level} {listed}::{_escaped(message)}")
-
-
 def _escaped(text: str) -> str:
     """`##[` starts an older form of command, and has no escape."""
     return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A").replace("##[", "## [")
-
-
-def _append(host: Host, variable: str, text: str) -> None:
-    if path := host.env.get(variable):
-        try:
-            with (host.cwd / path).open("ab") as stream:
-                stream.write(host.redact(text).encode(errors="replace"))
-        except OSError as error:
-            host.log(f"Could not write to {variable} ({path}): {error.strerror}.")

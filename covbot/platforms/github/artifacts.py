@@ -1,5 +1,6 @@
 """Finding and downloading what a fork's run saved. All of it is untrusted, and none of it touches the disk."""
 
+import contextlib
 import io
 import zipfile
 import zlib
@@ -7,16 +8,54 @@ from typing import Any
 
 import requests
 
-from covbot.errors import ResultError
+from covbot.errors import CovbotError, ResultError
 from covbot.model.naming import artifact_name
-from covbot.platforms.github.client import Api, ApiError, failure
+from covbot.platforms.api import MISSHAPEN, Api, ApiError, failure
 from covbot.platforms.github.event import FinishedRun
+from covbot.platforms.github.forge import label_names
+from covbot.platforms.interface import Forge, Relayed
+from covbot.platforms.saved import open_result
 
 LARGEST_ARCHIVE, LARGEST_RESULT = 5 << 20, 20 << 20
 _MOST_RESULTS = 20
 
 
-def saved_results(api: Api, run: FinishedRun) -> list[Any]:
+def collect(forge: Forge, run: FinishedRun) -> Relayed:
+    try:
+        with contextlib.closing(forge.api) as api:
+            return _collect(api, run)
+    except MISSHAPEN:
+        cause = f"{forge.api.misshapen()}. Check GITHUB_API_URL."
+    except ApiError as error:
+        denied = error.kind in ("refused", "missing")
+        cause = (
+            f"{error}. {'Give the job actions: read and pull-requests: write.' if denied else 'Run this job again.'}"
+        )
+    raise CovbotError(f"Could not read the results of run {run.id}: {cause}", "github")
+
+
+def _collect(api: Api, run: FinishedRun) -> Relayed:
+    relayed = Relayed([], [])
+    found = _saved_results(api, run)
+    pulls = _matching_pulls(api, run) if found else {}
+    if not pulls:
+        why = f"{run.head[:7]} is no open pull request's head" if found else "it saved no result"
+        api.forge.host.print(f"There is nothing to relay from run {run.id}: {why}.")
+        return relayed
+    for artifact in found:
+        try:
+            posting = open_result(_download(api, artifact, run))
+            if posting.head != run.head or posting.pr not in pulls:
+                raise ResultError("names another pull request or commit than its run's")
+            if artifact["name"] != artifact_name("result", posting.name):
+                raise ResultError("holds the result of another name")
+            relayed.postings.append((posting, pulls[posting.pr]))
+        except ResultError as error:
+            relayed.refusals.append(f"The artifact {artifact['name'][:100]} {error}. It was not posted.")
+    return relayed
+
+
+def _saved_results(api: Api, run: FinishedRun) -> list[Any]:
     """The newest artifact of each name: a run that is started again leaves those of its earlier attempts."""
     prefix = artifact_name("result", None)
     listed = sorted(api.pages(f"/actions/runs/{run.id}/artifacts", "artifacts"), key=lambda artifact: artifact["id"])
@@ -28,16 +67,17 @@ def saved_results(api: Api, run: FinishedRun) -> list[Any]:
     return list(newest.values())
 
 
-def matching_pulls(api: Api, run: FinishedRun) -> list[int]:
-    """The open pull requests whose head is the run's commit, in the run's repository."""
+def _matching_pulls(api: Api, run: FinishedRun) -> dict[int, tuple[str, ...]]:
+    """The labels of each open pull request whose head is the run's commit, in the run's repository."""
     pulls = api.pages("/pulls", state="open", head=f"{run.owner}:{run.branch}") if run.owner else ()
-    heads = ((pull["number"], pull["head"]) for pull in pulls)
-    return [
-        n for n, head in heads if head["sha"] == run.head and (head.get("repo") or {}).get("id") == run.repository_id
-    ]
+    return {
+        pull["number"]: label_names(pull)
+        for pull in pulls
+        if pull["head"]["sha"] == run.head and (pull["head"].get("repo") or {}).get("id") == run.repository_id
+    }
 
 
-def download(api: Api, artifact: Any, run: FinishedRun) -> bytes:
+def _download(api: Api, artifact: Any, run: FinishedRun) -> bytes:
     """The one file in the artifact. The message of a `ResultError` completes "The artifact ..."."""
     source = artifact.get("workflow_run") or {}
     if (source.get("head_sha", run.head), source.get("head_repository_id", run.repository_id)) != (
@@ -59,10 +99,10 @@ def download(api: Api, artifact: Any, run: FinishedRun) -> bytes:
 
 def _fetch(api: Api, number: int) -> bytes:
     """The redirect is followed by hand, so that the download host never sees the token."""
-    url = f"{api.site.api_url}/repos/{api.site.repository}/actions/artifacts/{number}/zip"
+    url = f"{api.url}/repos/{api.forge.repository}/actions/artifacts/{number}/zip"
 
     def signed(request: requests.PreparedRequest) -> requests.PreparedRequest:
-        request.headers["Authorization"] = f"Bearer {api.token}"
+        request.headers["Authorization"] = f"Bearer {api.forge.token}"
         return request
 
     try:

@@ -1,4 +1,4 @@
-"""What the runner's variables and the event's payload say about this run."""
+"""Reading the run from the event's payload and the runner's variables."""
 
 import json
 import re
@@ -8,21 +8,12 @@ from typing import Any, NamedTuple
 
 from covbot.errors import EventError
 from covbot.model.commit import commit_id
+from covbot.platforms.github.forge import label_names
+from covbot.platforms.interface import Checkout, Kind, Run
 
-
-class Site(NamedTuple):
-    url: str
-    api_url: str
-    repository: str  # owner/name
-    run_id: str
-
-    @property
-    def repository_url(self) -> str:
-        return f"{self.url}/{self.repository}"
-
-    @property
-    def run_url(self) -> str | None:
-        return f"{self.repository_url}/actions/runs/{self.run_id}" if self.run_id.isdigit() else None
+_OTHER_COMMIT = "Check out the commit that the event is about, or run covbot on the pull_request event."
+_GIVES_THE_BASE = "On {}, checkout gives the base. Use the pull_request event, with covbot relay for forks."
+_QUEUE_BRANCH = re.compile(r"/pr-(\d{1,10})-[0-9a-f]+$")  # gh-readonly-queue/main/pr-12-COMMIT
 
 
 class FinishedRun(NamedTuple):
@@ -37,32 +28,8 @@ class FinishedRun(NamedTuple):
 
 
 class Event(NamedTuple):
-    name: str = ""  # empty outside Actions
-    sha: str | None = None  # GITHUB_SHA
-    # For a pull request and a merge group
-    head: str | None = None
-    base: str | None = None
-    base_branch: str | None = None
-    pr: int | None = None
-    from_fork: bool = False
-    branch: str | None = None
-    default_branch: str | None = None
-    is_tag: bool = False
-    deleted: bool = False
-    closed: bool = False
-    run: FinishedRun | None = None
-
-
-def read_site(env: Mapping[str, str]) -> Site | None:
-    repository = env.get("GITHUB_REPOSITORY", "")
-    if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
-        return None
-    url = (env.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
-    # A token for another server must never default to github.com's API.
-    api_url = env.get("GITHUB_API_URL") or (
-        "https://api.github.com" if url == "https://github.com" else f"{url}/api/v3"
-    )
-    return Site(url, api_url.rstrip("/"), repository, env.get("GITHUB_RUN_ID", ""))
+    run: Run = Run()
+    finished: FinishedRun | None = None
 
 
 def read_event(env: Mapping[str, str]) -> Event:
@@ -79,31 +46,61 @@ def read_event(env: Mapping[str, str]) -> Event:
 
 
 def _event(name: str, payload: Any, env: Mapping[str, str]) -> Event:
-    sha = env.get("GITHUB_SHA")
+    sha = env.get("GITHUB_SHA", "")
     if name.startswith("pull_request"):
-        head, base = payload["pull_request"]["head"], payload["pull_request"]["base"]
-        number = int(payload["pull_request"]["number"])
-        from_fork = (head.get("repo") or {}).get("id") != (base.get("repo") or {}).get("id")
-        commits = commit_id(head["sha"]), commit_id(base["sha"])
-        closed = payload.get("action") == "closed"
-        return Event(name, sha, *commits, str(base["ref"]), number, from_fork, head.get("ref"), closed=closed)
+        return Event(_pull_request(name, payload, sha))
     if name == "merge_group":
-        group = payload["merge_group"]
-        base_branch = group["base_ref"].removeprefix("refs/heads/")
-        return Event(name, sha, commit_id(group["head_sha"]), commit_id(group["base_sha"]), base_branch)
+        return Event(_merge_group(payload["merge_group"]))
+    kinds: dict[str, Kind] = {"push": "push", "workflow_run": "relay"}
     ref = payload["ref"] if name == "push" and "ref" in payload else env.get("GITHUB_REF", "")
-    return Event(
-        name,
-        sha,
+    run = Run(
+        kinds.get(name, "other"),
         branch=ref.split("/", 2)[-1] or None,
         default_branch=(payload.get("repository") or {}).get("default_branch"),
         is_tag=ref.startswith("refs/tags/"),
         deleted=payload.get("deleted") is True,
-        run=_run(payload["workflow_run"]) if name == "workflow_run" else None,
+    )
+    finished = _finished_run(payload["workflow_run"]) if run.kind == "relay" else None
+    if finished and finished.event == "pull_request" and sha != finished.head:
+        run = run._replace(checkout=Checkout(wrong=(sha,), remedy=_GIVES_THE_BASE.format(name)))
+    return Event(run, finished)
+
+
+def _pull_request(name: str, payload: Any, sha: str) -> Run:
+    pull = payload["pull_request"]
+    head, base = pull["head"], pull["base"]
+    on_base, just_closed = name == "pull_request_target", payload.get("action") == "closed"
+    return Run(
+        "pull-request",
+        head=commit_id(head["sha"]),
+        base=commit_id(base["sha"]),
+        base_branch=str(base["ref"]),
+        pr=int(pull["number"]),
+        branch=head.get("ref"),
+        from_fork=(head.get("repo") or {}).get("id") != (base.get("repo") or {}).get("id"),
+        labels=label_names(pull),
+        closed=just_closed or pull.get("state") == "closed",
+        just_closed=just_closed,
+        settings_from_base=on_base,
+        checkout=Checkout(
+            None if on_base else sha, (sha, base["sha"]), _GIVES_THE_BASE.format(name) if on_base else _OTHER_COMMIT
+        ),
     )
 
 
-def _run(run: Any) -> FinishedRun:
+def _merge_group(group: Any) -> Run:
+    queued = _QUEUE_BRANCH.search(group.get("head_ref") or "")
+    return Run(
+        "merge-queue",
+        head=commit_id(group["head_sha"]),
+        base=commit_id(group["base_sha"]),
+        base_branch=group["base_ref"].removeprefix("refs/heads/"),
+        queued_pr=int(queued[1]) if queued else None,
+        checkout=Checkout(remedy=_OTHER_COMMIT),
+    )
+
+
+def _finished_run(run: Any) -> FinishedRun:
     source = run.get("head_repository") or {}  # null once the fork is deleted
     owner = str(source.get("full_name", "")).partition("/")[0]
     return FinishedRun(

@@ -6,8 +6,10 @@ import threading
 
 import pytest
 
-from covbot.platforms.github.client import Api, ApiError
-from covbot.platforms.github.event import Site
+from covbot.host import Host
+from covbot.platforms.api import ApiError
+from covbot.platforms.github.client import GitHubApi
+from covbot.platforms.github.forge import GitHub
 from tests.platforms.github.scenes import BEFORE, add_striped, commands, pull, reported, restock, store
 from tests.support.github import ACTIONS_BOT
 from tests.support.github.wire import Response, Server
@@ -164,7 +166,11 @@ def test_api_address_that_is_no_url(job):
 
 
 def impatient(listener):
-    return Api(Site("", f"http://127.0.0.1:{listener.getsockname()[1]}", "acme/depot", ""), "token", timeout=1)
+    url, host = (
+        f"http://127.0.0.1:{listener.getsockname()[1]}",
+        Host(None, {"GITHUB_TOKEN": "token"}, None, None, None, lambda _: None),
+    )
+    return GitHubApi(GitHub(host, url, "acme/depot", None), url, timeout=1)
 
 
 def test_server_that_never_answers_is_given_up():

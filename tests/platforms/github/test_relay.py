@@ -10,7 +10,7 @@ import pytest
 
 from covbot.errors import ResultError
 from covbot.platforms.github.artifacts import LARGEST_ARCHIVE, LARGEST_RESULT
-from covbot.platforms.github.saved import open_result
+from covbot.platforms.saved import open_result
 from covbot.render.comment.body import COMMENT, Links, render_markdown
 from tests.platforms.github.scenes import BEFORE, pull, reported, restock, store
 from tests.platforms.github.test_hostile_names import links, obeyed, rendered

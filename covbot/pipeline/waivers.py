@@ -1,0 +1,52 @@
+"""Finding out whether this run's failed gates are waived, and by what."""
+
+import re
+
+from covbot.analysis.waiver import label_reason, waive
+from covbot.model.diff import Diff
+from covbot.model.notice import Notice
+from covbot.model.outcome import Outcome
+from covbot.pipeline.session import Session
+from covbot.pipeline.sources import Sources
+
+_SETS_WAIVE = re.compile(r"""\bwaive["']?\s*=""")
+
+
+def apply_waiver(session: Session, outcome: Outcome, diff: Diff, sources: Sources) -> Outcome:
+    """A `waive` in the settings file holds only for the change that adds it, or it would waive every later one too."""
+    reason = session.settings.waive
+    if reason and "waive" not in session.options:
+        own_file = session.loaded.own_file
+        path = session.repository.relative(own_file) if own_file else None
+        if path and _adds_waive(diff, path, sources) and not session.run.settings_from_base:
+            reason = f"{reason} (from {path})"
+        else:
+            message = f"waive in {path or 'the settings file'} is ignored, since this change did not add it. Remove it."
+            outcome = outcome._replace(warnings=(*outcome.warnings, Notice("unsupported-setting", message, path)))
+            reason = None
+    if not outcome.exit_code:
+        return outcome
+    return waive(outcome, reason or label_reason(session.settings.waiver_label, _labels(session)))
+
+
+def _adds_waive(diff: Diff, path: str, sources: Sources) -> bool:
+    if not any(file.path == path for file in diff):
+        return False
+    old_path = next(file.old_path for file in diff if file.path == path)
+    before = {line.strip() for line in sources.old_lines(old_path)} if old_path else set()
+    return any(_SETS_WAIVE.search(line) and line.strip() not in before for line in sources.lines(path))
+
+
+def _labels(session: Session) -> tuple[str, ...]:
+    """A job that is run again gets its first run's labels from the CI system, so the forge is asked first."""
+    run, forge = session.run, session.platform.forge
+    number = run.pr or run.queued_pr or session.settings.pr
+    if not (session.posts and session.settings.waiver_label and number and forge and forge.token):
+        return run.labels
+    from covbot.platforms.delivery import look_up
+
+    answer = look_up(forge, number)
+    if isinstance(answer, str):
+        session.host.log(f"Could not read the labels of pull request {number} ({answer}), so the run's own are used.")
+        return run.labels
+    return answer.labels

@@ -1,0 +1,14 @@
+"""Which forge to post to, from a CI system that belongs to none."""
+
+from collections.abc import Callable
+
+from covbot.host import Host
+from covbot.platforms.github.forge import GitHub
+from covbot.platforms.interface import Forge
+
+# Each takes the host and the address of the run's page. The first that finds a forge wins.
+_FINDERS: tuple[Callable[[Host, str | None], Forge | None], ...] = (GitHub.find,)
+
+
+def find_forge(host: Host, run_url: str | None = None) -> Forge | None:
+    return next((forge for find in _FINDERS if (forge := find(host, run_url))), None)

@@ -1,0 +1,76 @@
+"""GitHub, as a place to post to."""
+
+import re
+from typing import TYPE_CHECKING, Any, Self
+
+from covbot.host import Host
+from covbot.model.posting import Posting
+from covbot.model.settings import Settings
+from covbot.platforms.interface import Forge, PullRequest, Texts
+
+if TYPE_CHECKING:
+    from covbot.platforms.api import Api
+    from covbot.platforms.comment import Thread
+    from covbot.platforms.delivery import Delivery
+
+_PUBLIC_SERVER, _PUBLIC_API = "https://github.com", "https://api.github.com"
+
+
+class GitHub(Forge):
+    name = "GitHub"
+    token_variable = "GITHUB_TOKEN"
+
+    @classmethod
+    def find(cls, host: Host, run_url: str | None) -> Self | None:
+        repository = host.env.get("GITHUB_REPOSITORY", "")
+        if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
+            return None
+        return cls(host, (host.env.get("GITHUB_SERVER_URL") or _PUBLIC_SERVER).rstrip("/"), repository, run_url)
+
+    @property
+    def api_url(self) -> str:
+        """A token for another server must never default to github.com's API."""
+        usual = _PUBLIC_API if self.server_url == _PUBLIC_SERVER else f"{self.server_url}/api/v3"
+        return (self.host.env.get("GITHUB_API_URL") or usual).rstrip("/")
+
+    def connect(self) -> "Api":
+        from covbot.platforms.github.client import GitHubApi
+
+        return GitHubApi(self, self.api_url)
+
+    def pull_request(self, number: int) -> PullRequest:
+        pull = self.api.get(f"/pulls/{number}")
+        base = pull.get("base") or {}
+        return PullRequest(pull["head"]["sha"], base.get("sha"), base.get("ref"), label_names(pull))
+
+    def thread(self, number: int) -> "Thread":
+        from covbot.platforms.comment import Thread
+
+        thread = Thread(self.api, number)
+        thread.job_account = "github-actions[bot]"
+        return thread
+
+    def publish(self, delivery: "Delivery", posting: Posting, texts: Texts, settings: Settings) -> None:
+        from covbot.platforms.github import checks
+
+        as_checks = settings.gates_as == "checks"
+        made = checks.post_checks(delivery, posting, texts.summary) if as_checks else []
+        if not as_checks or "checks" in delivery.refused:
+            checks.post_statuses(delivery, posting)
+        delivery.comment(posting, texts.comment, "pull-requests")
+        # Last, since these many writes are what may run into a rate limit.
+        checks.post_further_annotations(delivery, made, texts.summary)
+
+    def remedy(self, status: int | None, message: str, permission: str) -> str:
+        if status == 401:
+            return "GITHUB_TOKEN is wrong or has expired."
+        if "GitHub App" in message:
+            return (
+                "A personal token cannot make checks. Use the job's token with checks: write, or --gates-as statuses."
+            )
+        advice = f"Add {permission}: write to the job's permissions"
+        return f"{advice}." if status == 403 else f"{advice}, or check GITHUB_REPOSITORY and --pr."
+
+
+def label_names(pull: Any) -> tuple[str, ...]:
+    return tuple(str(label["name"]) for label in pull.get("labels") or ())

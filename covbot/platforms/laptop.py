@@ -1,0 +1,21 @@
+"""The places that do not say what the run is about. There the work tree is judged, unless `--committed` is given."""
+
+from covbot.host import GitConfig
+from covbot.platforms.forges import find_forge
+from covbot.platforms.interface import Forge, Platform
+
+
+class UnknownCi(Platform):
+    """A CI system that only sets `CI`."""
+
+    def find_forge(self) -> Forge | None:
+        return find_forge(self.host)
+
+    def git_credentials(self) -> GitConfig:
+        """A token that merely lies in the environment must not replace the user's own means of access."""
+        return super().git_credentials() if self.env.get("GITHUB_SERVER_URL") else ()
+
+
+class Laptop(UnknownCi):
+    in_ci = False
+    wording = "github"
