@@ -11,7 +11,7 @@ from covbot.model.notice import Notice
 from covbot.model.report import Placement, Report
 from covbot.model.settings import Settings
 from covbot.pipeline import inputs
-from covbot.pipeline.reports import Placer, as_written, read_all
+from covbot.pipeline.reports import Placed, Placer, as_written, read_all, with_files
 from covbot.pipeline.sources import Sources
 from covbot.reports.paths.resolve import path_notices
 from covbot.settings.load import load
@@ -24,11 +24,11 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     except GitError as error:
         if error.code != "no-repository":
             notices.append(Notice("no-git", f"Paths are shown as written. {error}"))
-        reports = _unplaced(host, options)
+        reports, about_reports = _unplaced(host, options)
     else:
-        reports = _placed(host, repository, options)
+        reports, about_reports = _placed(host, repository, options)
     merged = merge_coverage(report.coverage for report in reports)
-    warnings = [*notices, *dict.fromkeys(notice for report in reports for notice in report.notices)]
+    warnings = [*notices, *about_reports, *dict.fromkeys(notice for report in reports for notice in report.notices)]
     warnings += path_notices(reports)
     if options.get("format") == "json":
         from covbot.render.json_document import inspection_document, to_json
@@ -42,30 +42,30 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     return 0
 
 
-def _unplaced(host: Host, options: Mapping[str, Any]) -> list[Report]:
+def _unplaced(host: Host, options: Mapping[str, Any]) -> Placed:
     found = inputs.require(options.get("reports", ()), host.cwd, None)
     if not found:
         raise ReportError("Outside a git repository covbot looks for no reports. Name the report.", "no-report")
     lines = Sources(host.cwd, {}).lines
-    return [as_written(file, raw, host.cwd, lines) for file, raw in zip(found, read_all(found), strict=True)]
+    pairs, notices = with_files(found, read_all(found))
+    return Placed([as_written(file, raw, host.cwd, lines) for file, raw in pairs], notices)
 
 
-def _placed(host: Host, repository: Repository, options: Mapping[str, Any]) -> list[Report]:
+def _placed(host: Host, repository: Repository, options: Mapping[str, Any]) -> Placed:
     settings = load(options, repository.root, host.cwd).settings
     if "reports" in options:
-        found = inputs.require(settings.reports, host.cwd, repository)
+        found, notices = inputs.require(settings.reports, host.cwd, repository), list[Notice]()
     else:
-        found, missing = inputs.gather(settings, host.cwd, repository)
+        found, missing, notices = inputs.gather(settings, host.cwd, repository)
         if not found:
             raise inputs.not_found(missing)
     placer = Placer(repository.root, repository.files(), Sources(repository.root, {}).lines, settings)
-    reports = [placer.report(file, raw) for file, raw in zip(found, read_all(found), strict=True)]
-    return [
-        report._replace(
-            placements=tuple(_with_settings(placement, report, settings) for placement in report.placements)
-        )
-        for report in reports
-    ]
+    pairs, passed_over = with_files(found, read_all(found))
+    reports = []
+    for report in (placer.report(*pair) for pair in pairs):
+        placements = tuple(_with_settings(placement, report, settings) for placement in report.placements)
+        reports.append(report._replace(placements=placements))
+    return Placed(reports, notices + passed_over)
 
 
 def _with_settings(placement: Placement, report: Report, settings: Settings) -> Placement:

@@ -1,10 +1,26 @@
 """A report as its tool wrote it, and as it reads once its paths are the repository's."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from covbot.model.coverage import Coverage, FileCoverage
 from covbot.model.notice import Notice
+
+FormatName = Literal[
+    "clover",
+    "cobertura",
+    "coveragepy-data",
+    "coveragepy-json",
+    "coveralls",
+    "go",
+    "istanbul-json",
+    "jacoco",
+    "lcov",
+    "llvm-cov-json",
+    "opencover",
+    "simplecov",
+    "sonarqube",
+]
 
 
 class Trace(NamedTuple):

@@ -12,7 +12,6 @@ from covbot.pipeline.reports import Placer
 from covbot.pipeline.revisions import Change
 from covbot.pipeline.session import Session
 from covbot.pipeline.sources import Sources
-from covbot.reports.paths.resolve import path_notices
 
 
 def given_baseline(
@@ -26,8 +25,8 @@ def given_baseline(
     """The reports of `--base-report`, with their paths matched to the files as they were before the change."""
     before = files.difference(file.path for file in diff).union(file.old_path for file in diff if file.old_path)
     placer = Placer(session.repository.root, before, sources.old_lines, session.settings)
-    reports = [placer.usable_report(*pair) for pair in zip(found, raw, strict=True)]
-    lost = [notice for notice in path_notices(reports) if notice.path]
+    reports, notices = placer.usable_reports(found, raw)
+    lost = [notice for notice in notices if notice.path]
     snapshot = Snapshot("", 0, merge_coverage(report.coverage for report in reports), len(reports))
     return Baseline(snapshot), [notice._replace(message=f"In the base's report: {notice.message}") for notice in lost]
 

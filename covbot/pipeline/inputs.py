@@ -8,14 +8,23 @@ from typing import NamedTuple
 
 from covbot.errors import ReportError
 from covbot.git.repository import Repository
-from covbot.model.notice import counted
+from covbot.languages.registry import language_name
+from covbot.model.diff import Diff
+from covbot.model.notice import Notice, counted, some
 from covbot.model.settings import Settings
+from covbot.reports.content import is_own_output
 
 
 class Found(NamedTuple):
     file: Path
     name: str  # from the repository's root, if it lies inside
     flag: str | None = None
+
+
+class Inputs(NamedTuple):
+    found: list[Found]
+    missing: list[str]  # the names that matched nothing
+    notices: list[Notice]
 
 
 def expand(pattern: str, cwd: Path, repository: Repository | None) -> list[Found]:
@@ -27,6 +36,7 @@ def expand(pattern: str, cwd: Path, repository: Repository | None) -> list[Found
         # Installed packages ship their own reports.
         unwanted = {"node_modules", "site-packages"}.difference(Path(pattern).parts)
         names = sorted(name for name in matches if (cwd / name).is_file() and unwanted.isdisjoint(Path(name).parts))
+        names = [name for name in names if not is_own_output(cwd / name)]
     return [Found(cwd / name, (repository.relative(cwd / name) if repository else None) or name) for name in names]
 
 
@@ -37,10 +47,11 @@ def require(patterns: Iterable[str], cwd: Path, repository: Repository | None) -
     return _once([file for files in found.values() for file in files])
 
 
-def gather(settings: Settings, cwd: Path, repository: Repository) -> tuple[list[Found], list[str]]:
-    """The head's reports, and the names that matched nothing. Some without the others would be a wrong number."""
+def gather(settings: Settings, cwd: Path, repository: Repository) -> Inputs:
+    """The head's reports. If only some of those that were named exist, the number would be wrong, so that raises."""
     wanted = [(pattern, rule.name) for rule in settings.flags for pattern in rule.reports]
     found: list[Found] = []
+    notices: list[Notice] = []
     missing, needed = [], []
     for pattern, flag in [*wanted, *((pattern, "") for pattern in settings.reports)]:
         files = expand(pattern, cwd, repository)
@@ -48,27 +59,53 @@ def gather(settings: Settings, cwd: Path, repository: Repository) -> tuple[list[
         missing += [] if files else [pattern]
         needed += [] if files or (flag and settings.flag_rule(flag).carryforward) else [pattern]
     if not wanted and not settings.reports:
-        found = discover(repository)
+        found, notices = _discover(repository)
     if found and needed:
         raise not_found(needed)
     base = {report.file.resolve() for pattern in settings.base_reports for report in expand(pattern, cwd, repository)}
     named = {(cwd / pattern).resolve() for pattern in settings.reports}
     # A glob that also catches the base's report would lend the head its hits.
     found = _once([report for report in found if report.flag or report.file.resolve() not in base - named])
-    count = len({report.file.resolve() for report in found})
+    require_count(found, settings)
+    return Inputs(found, missing, notices)
+
+
+def require_count(found: Sequence[Found], settings: Settings, empty: Sequence[str] = ()) -> None:
+    """Enforces `--expect-reports`. The reports named in `empty` list no files, and do not count."""
+    count = len({report.file.resolve() for report in found if report.name not in empty})
     if count < settings.expect_reports:
-        message = f"Found {counted(count, 'report')}, and --expect-reports is {settings.expect_reports}."
+        besides = f" besides {some(empty)}, with no files" if empty else ""
+        message = f"Found {counted(count, 'report')}{besides}, and --expect-reports is {settings.expect_reports}."
         raise ReportError(f"{message} Check that every test job finished and uploaded its report.", "missing-reports")
-    return found, missing
 
 
-def discover(repository: Repository) -> list[Found]:
-    from covbot.reports.discovery import discover as usual_reports
+def _discover(repository: Repository) -> tuple[list[Found], list[Notice]]:
+    from covbot.reports.discovery import discover
 
-    return [
-        Found(file, repository.relative(file) or str(file))
-        for file in usual_reports(repository.root, repository.files())
-    ]
+    def name(file: Path) -> str:
+        return repository.relative(file) or str(file)
+
+    reports, outdated = discover(repository.root, repository.files())
+    notices = []
+    for old, new in outdated:
+        if old in reports:
+            outcome = f"covbot read {name(old)}, which sums up the whole build. Generate it again."
+        else:
+            outcome = f"covbot read {name(new)}. Delete {name(old)}, or name the report that you want."
+        notices.append(Notice("newer-report", f"{name(new)} is newer than {name(old)}. {outcome}"))
+    return [Found(file, name(file)) for file in reports], notices
+
+
+def check_evidence(found: Sequence[Found], missing: Sequence[str], diff: Diff, settings: Settings) -> list[Notice]:
+    """Without a report, only a change that touches no source file can pass."""
+    if found:
+        empty = settings.diff and not diff
+        return [Notice("empty-diff", "The diff from --diff is empty, so there is no patch to judge.")] if empty else []
+    paths = (path for file in diff for path in (file.path, file.old_path) if path)
+    if any(language_name(path) and not (settings.ignore and settings.ignore(path)) for path in paths):
+        raise not_found(missing)
+    where = f"at {', '.join(missing)}" if missing else "in the usual places"
+    return [Notice("no-report", f"There is no coverage report {where}, and no changed source file that needs one.")]
 
 
 def not_found(patterns: Sequence[str]) -> ReportError:

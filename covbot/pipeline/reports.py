@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from covbot.errors import ReportError
 from covbot.model.coverage import FileCoverage
@@ -13,15 +14,20 @@ from covbot.model.notice import Notice, some
 from covbot.model.report import RawFile, RawReport, Report
 from covbot.model.settings import Settings
 from covbot.pipeline.background import in_background
-from covbot.pipeline.inputs import Found
+from covbot.pipeline.inputs import Found, require_count
 from covbot.reports.coveragepy.settings import CoveragePy
 from covbot.reports.paths.evidence import Disk, Evidence
 from covbot.reports.paths.hints import Origin
 from covbot.reports.paths.index import FileIndex, normalise
-from covbot.reports.paths.resolve import place
-from covbot.reports.registry import read_report
+from covbot.reports.paths.resolve import path_notices, place
+from covbot.reports.registry import EmptyReport, read_report
 
 _WORTH_A_SECOND_CORE = 2 << 20  # bytes
+
+
+class Placed(NamedTuple):
+    reports: list[Report]
+    notices: list[Notice]
 
 
 def start_reading(found: Sequence[Found]) -> Callable[[], list[RawReport]]:
@@ -31,7 +37,52 @@ def start_reading(found: Sequence[Found]) -> Callable[[], list[RawReport]]:
 
 
 def read_all(found: Sequence[Found]) -> list[RawReport]:
-    return [read_report(report.file, report.name) for report in found]
+    """One result for each report. Some may list no files, but not all of them."""
+    raws, refusals = [], []
+    for report in found:
+        try:
+            raws.append(read_report(report.file, report.name))
+        except EmptyReport as refusal:
+            raws.append(RawReport("", ()))
+            refusals.append(refusal)
+    if refusals and len(refusals) == len(found):
+        raise refusals[0]
+    return raws
+
+
+def with_files(found: Sequence[Found], raws: Sequence[RawReport]) -> tuple[list[tuple[Found, RawReport]], list[Notice]]:
+    """The reports that list files, and a warning for each of the others."""
+    pairs = list(zip(found, raws, strict=True))
+    advice = "If its tests measure code, check that they ran with coverage on."
+    notices = [
+        Notice("empty-report", f"{report.name} lists no files, so it was passed over. {advice}", report.name)
+        for report, raw in pairs
+        if not raw.files
+    ]
+    return [(report, raw) for report, raw in pairs if raw.files], list(dict.fromkeys(notices))
+
+
+def place_head_reports(
+    found: Sequence[Found], raws: Sequence[RawReport], placer: "Placer", settings: Settings
+) -> Placed:
+    """Raises unless the reports are evidence enough for a verdict."""
+    require_count(found, settings, [report.name for report, raw in zip(found, raws, strict=True) if not raw.files])
+    placed = placer.usable_reports(found, raws)
+    _require_lines(placed.reports, settings)
+    return placed
+
+
+def _require_lines(reports: Sequence[Report], settings: Settings) -> None:
+    for flag in dict.fromkeys(report.flag for report in reports if report.flag):
+        own = [report for report in reports if report.flag == flag]
+        if settings.flag_rule(flag).paths and not any(report.coverage for report in own):
+            example = next(placement.path for placement in own[0].placements if placement.path)
+            cause = f"{own[0].path} lists no file within the paths of its flag {flag}"
+            raise ReportError(f"{cause}. They start at the repository's root, as in {example}; correct them.")
+    if reports and not any(file.lines for report in reports for file in report.coverage.values()):
+        raise ReportError(
+            f"{reports[0].path} lists no coverable line of this repository. Check what the tests measure."
+        )
 
 
 class Placer:
@@ -66,7 +117,14 @@ class Placer:
         modified = found.file.stat().st_mtime_ns
         return Report(found.name, raw.format, found.flag, coverage, tuple(placements), tuple(notices), modified)
 
-    def usable_report(self, found: Found, raw: RawReport) -> Report:
+    def usable_reports(self, found: Sequence[Found], raws: Sequence[RawReport]) -> Placed:
+        """Raises if a report lists files, and none of them is in this tree."""
+        pairs, notices = with_files(found, raws)
+        reports = [self._usable_report(*pair) for pair in pairs]
+        notices += dict.fromkeys(notice for report in reports for notice in report.notices)
+        return Placed(reports, notices + path_notices(reports))
+
+    def _usable_report(self, found: Found, raw: RawReport) -> Report:
         report = self.report(found, raw)
         if not any(placement.path for placement in report.placements):
             paths = some([placement.written for placement in report.placements])

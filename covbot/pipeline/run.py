@@ -7,27 +7,20 @@ from covbot.analysis.judge import Case, judge
 from covbot.analysis.patch.mechanical import find_excuses
 from covbot.analysis.project.measured import measure, measured_languages
 from covbot.analysis.workspace import Tree
-from covbot.errors import ReportError
-from covbot.languages.registry import language_name
-from covbot.model.diff import Diff
 from covbot.model.listing import Detail
-from covbot.model.notice import Notice
 from covbot.model.outcome import Commits, Context, Outcome
 from covbot.model.report import Report
-from covbot.model.settings import Settings
 from covbot.model.snapshot import Snapshot
 from covbot.pipeline import inputs
 from covbot.pipeline.background import in_background
 from covbot.pipeline.baselines import given_baseline, stored_baseline
-from covbot.pipeline.inputs import Found
-from covbot.pipeline.reports import Placer, read_all, start_reading
+from covbot.pipeline.reports import Placer, place_head_reports, read_all, start_reading
 from covbot.pipeline.revisions import Change, read_patch
 from covbot.pipeline.session import Session
 from covbot.pipeline.sources import Sources, read_edits
 from covbot.pipeline.uncommitted import check_uncommitted
 from covbot.pipeline.waivers import apply_waiver
 from covbot.reports.coveragepy.settings import CoveragePy
-from covbot.reports.paths.resolve import path_notices
 from covbot.settings.changes import changed_settings
 
 _MANY_FILES = 500
@@ -42,7 +35,7 @@ class Analysis(NamedTuple):
 
 def analyse(session: Session, change: Change, step: Callable[[str], None] = lambda _: None) -> Analysis:
     host, repository, settings = session.host, session.repository, session.settings
-    found, missing = inputs.gather(settings, host.cwd, repository)
+    found, missing, about_inputs = inputs.gather(settings, host.cwd, repository)
     base_found = inputs.require(settings.base_reports, host.cwd, repository) if found else []
     base_raw = start_reading(base_found)
 
@@ -54,12 +47,10 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     patch = read_change()
     diff = patch.diff
     sources = Sources(repository, patch.committed, diff)
-    notices = [*session.loaded.notices, *change.notices, *_check_evidence(session, diff, found, missing)]
     placer = Placer(repository.root, files, sources.lines, settings)
-    reports = [placer.usable_report(report, raw) for report, raw in zip(found, raws, strict=True)]
-    _require_lines(reports, settings)
-    notices += [*dict.fromkeys(notice for report in reports for notice in report.notices)]
-    notices += path_notices(reports)
+    reports, about_reports = place_head_reports(found, raws, placer, settings)
+    about_evidence = inputs.check_evidence(found, missing, diff, settings)
+    notices = [*session.loaded.notices, *change.notices, *about_inputs, *about_evidence, *about_reports]
     notices += check_uncommitted(session, diff, found, reports)
 
     step("Finding the baseline")
@@ -90,32 +81,6 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     snapshot = measured.snapshot(change.head, time, settings.name) if measured.report_count else None
     outcome, detail = judge(case, settings)
     return Analysis(change, apply_waiver(session, outcome, diff, sources), detail, snapshot)
-
-
-def _check_evidence(session: Session, diff: Diff, found: Sequence[Found], missing: Sequence[str]) -> list[Notice]:
-    """Without a report, only a change that needs none can pass."""
-    ignore = session.settings.ignore
-    if found:
-        empty = session.settings.diff and not diff
-        return [Notice("empty-diff", "The diff from --diff is empty, so there is no patch to judge.")] if empty else []
-    paths = (path for file in diff for path in (file.path, file.old_path) if path)
-    if any(language_name(path) and not (ignore and ignore(path)) for path in paths):
-        raise inputs.not_found(missing)
-    where = f"at {', '.join(missing)}" if missing else "in the usual places"
-    return [Notice("no-report", f"There is no coverage report {where}, and no changed source file that needs one.")]
-
-
-def _require_lines(reports: Sequence[Report], settings: Settings) -> None:
-    for flag in dict.fromkeys(report.flag for report in reports if report.flag):
-        own = [report for report in reports if report.flag == flag]
-        if settings.flag_rule(flag).paths and not any(report.coverage for report in own):
-            example = next(placement.path for placement in own[0].placements if placement.path)
-            cause = f"{own[0].path} lists no file within the paths of its flag {flag}"
-            raise ReportError(f"{cause}. They start at the repository's root, as in {example}; correct them.")
-    if reports and not any(file.lines for report in reports for file in report.coverage.values()):
-        raise ReportError(
-            f"{reports[0].path} lists no coverable line of this repository. Check what the tests measure."
-        )
 
 
 def _tree(session: Session, files: Collection[str], sources: Sources, reports: Sequence[Report]) -> Tree:

@@ -15,9 +15,9 @@ from covbot.model.coverage import (
     Span,
 )
 from covbot.model.merge import merge_branches, merge_functions
-from covbot.model.report import RawFile, RawReport
+from covbot.model.report import FormatName, RawFile, RawReport
 from covbot.reports import limits
-from covbot.reports.refusal import Refusal, no_files, over_limit
+from covbot.reports.refusal import NoFiles, Refusal, over_limit
 
 # .NET compilers give this line number to code that has no source.
 HIDDEN_LINE = 0xFEEFEE
@@ -113,6 +113,13 @@ class FileBuilder:
             lines[number] = HIT
         elif not lines[number]:
             lines[number] = MISS
+
+    def lines(self, start: int, stop: int, ran: bool) -> None:
+        """The lines from `start` up to, but not including, `stop`."""
+        if start < stop and is_source_line(stop - 1):
+            self._budget.spend_span_lines(stop - max(start, 1))
+            for number in range(max(start, 1), stop):
+                self.line(number, ran)
 
     def adopt(self, lines: bytearray, branches: dict[int, Branches]) -> None:
         """Takes all the rows of a file that is blank."""
@@ -217,7 +224,7 @@ def _named_branches(arms: dict[tuple[ArmKey, str], tuple[bool, Arm]], scheme: st
 
 
 class ReportBuilder:
-    def __init__(self, format_name: str) -> None:
+    def __init__(self, format_name: FormatName) -> None:
         self.budget = Budget()
         # Whether the report's own totals say that there are coverable lines.
         self.claims_lines = False
@@ -248,7 +255,7 @@ class ReportBuilder:
 
     def finish(self) -> RawReport:
         if not self._files:
-            raise no_files()
+            raise NoFiles
         builders = list(self._files.values())
         self._files.clear()
         shared: dict[Branches, Branches] = {}

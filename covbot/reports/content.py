@@ -30,7 +30,7 @@ class Content:
             raise Refusal("this is not a regular file", "Save the report to a file and name that.")
         if status.st_size > limits.REPORT_BYTES:
             raise _too_large()
-        self._file = file
+        self.file = file
         self._chunk_bytes = chunk_bytes
         with file.open("rb") as stream:
             self._gzipped = stream.read(2) == b"\x1f\x8b"
@@ -85,7 +85,7 @@ class Content:
             yield [rest.removesuffix("\r")]
 
     def _stored(self) -> Iterator[bytes]:
-        with self._file.open("rb") as stream:
+        with self.file.open("rb") as stream:
             while chunk := stream.read(self._chunk_bytes):
                 yield chunk
 
@@ -94,13 +94,22 @@ class Content:
         import zlib
 
         try:
-            with gzip.open(self._file) as stream:
+            with gzip.open(self.file) as stream:
                 while chunk := stream.read(self._chunk_bytes):
                     yield chunk
         except EOFError:
             raise cut_short() from None
         except (gzip.BadGzipFile, zlib.error):
             raise Refusal("the gzip data is damaged", "Copy or compress the report again.") from None
+
+
+def is_own_output(file: Path) -> bool:
+    """Whether `--cobertura` wrote it. Found again by discovery or a glob, it would lend a run the last one's hits."""
+    try:
+        with file.open("rb") as stream:
+            return b"<!-- Written by covbot -->" in stream.read(200)
+    except OSError:
+        return False
 
 
 def _too_large() -> Refusal:

@@ -2,9 +2,10 @@
 
 import re
 
-from covbot.reports import limits
+from covbot.model.report import FormatName
+from covbot.reports import conversions, limits
 from covbot.reports.content import Content
-from covbot.reports.refusal import Refusal, not_a_report, over_limit, quoted
+from covbot.reports.refusal import NoFiles, Refusal, not_a_report, over_limit, quoted
 from covbot.reports.xml_stream import Attributes, XmlReader
 
 _HEAD_BYTES = 1 << 16
@@ -14,27 +15,44 @@ _LCOV = re.compile(rb"(?:^|[\r\n])[ \t]*(?:TN|SF|KF):")
 _GO = re.compile(rb"mode: *(?:set|count|atomic)\b|[^\r\n]{1,4096}:\d+\.\d+,\d+\.\d+ \d+ \d")
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 
-_MISTAKEN_BYTES = (
+# gcov's annotated source, and the intermediate text of gcc 8 and older.
+_GCOV = re.compile(rb"-: *0:Source:|(?:version:.*\s+)?(?:cwd:.*\s+)?file:.*\s+(?:function|lcount):")
+
+_UNREAD_BYTES = {
+    b"\x01\xc0\xc0": conversions.JACOCO_DATA,
+    b"adcg": conversions.GCOV_DATA,
+    b"\x81rforpl\xff": conversions.LLVM_PROFILE,
+    b"!coverage.py:": conversions.COVERAGEPY_4,
+}
+_WRAPPERS = (
     (b"PK\x03\x04", "a zip archive", "Unpack it and name the report inside."),
-    (b"\x01\xc0\xc0", "JaCoCo's execution data", "Make the XML report with `mvn jacoco:report` or `jacocoTestReport`."),
-    (b"adcg", "gcc's raw coverage data", "Make a report from it with gcovr or lcov."),
-    (b"\x81rforpl\xff", "LLVM's raw profile data", "Make a report from it with `llvm-cov export -format=lcov`."),
-    (b"!coverage.py:", "a data file of coverage.py 4", "Make a report from it with `coverage xml`."),
     (b"version https://git-lfs", "a Git LFS pointer", "Fetch the report with `git lfs pull`."),
 )
+# By the root element and its first child, or any child.
+_UNREAD_XML = {
+    ("Root", "FileIndices"): conversions.DOTCOVER,
+    ("Root", "Assembly"): conversions.DOTCOVER,
+    ("results", "modules"): conversions.VISUAL_STUDIO,
+    ("CoverageDSPriv", ""): conversions.VISUAL_STUDIO_EXPORT,
+}
 _TEST_RESULTS = {"testsuites": "JUnit", "testsuite": "JUnit", "TestRun": "TRX", "test-run": "NUnit"}
-_XML_ROOTS = {"report": "formats.jacoco", "CoverageSession": "formats.opencover"}
+_XML_ROOTS: dict[str, FormatName] = {"report": "jacoco", "CoverageSession": "opencover"}
 
 
-def detect(content: Content) -> str:
-    """The name of the module that reads the report."""
+def detect(content: Content) -> FormatName:
     start = next(content.raw(), b"")
     if start.startswith(b"SQLite format 3\0"):
-        return "coveragepy.data"
-    for mark, what, remedy in _MISTAKEN_BYTES:
+        return "coveragepy-data"
+    for mark, unread in _UNREAD_BYTES.items():
+        if start.startswith(mark):
+            raise unread.refusal()
+    for mark, what, remedy in _WRAPPERS:
         if start.startswith(mark):
             raise Refusal(f"this is {what}, not a report that covbot reads", remedy)
     head = _head(content)
+    # An LCOV report of no files has no bytes. In any other format, that is a write that failed.
+    if not head and content.file.suffix in (".info", ".lcov"):
+        raise NoFiles("the file is empty")
     if not head:
         raise Refusal("the file is empty", "Check that the tests ran with coverage on and wrote their report here.")
     if _HTML.match(head):
@@ -49,9 +67,11 @@ def detect(content: Content) -> str:
 
         return json_format(content)
     if _GO.match(head):
-        return "formats.go"
+        return "go"
+    if _GCOV.match(head):
+        raise conversions.GCOV.refusal()
     if _LCOV.search(head):
-        return "formats.lcov"
+        return "lcov"
     raise not_a_report("not a coverage report in any format that covbot knows")
 
 
@@ -94,12 +114,14 @@ def _first_elements(content: Content) -> list[str]:
     return reader.names
 
 
-def _xml_format(content: Content) -> str:
+def _xml_format(content: Content) -> FormatName:
     root, child, *_ = *_first_elements(content), ""
     if root == "coverage":
         if child == "file":
-            raise not_a_report("SonarQube's generic coverage format, which covbot does not read")
-        return "formats.clover" if child in ("project", "testproject") else "formats.cobertura"
+            return "sonarqube"
+        return "clover" if child in ("project", "testproject") else "cobertura"
+    if unread := _UNREAD_XML.get((root, child)) or _UNREAD_XML.get((root, "")):
+        raise unread.refusal()
     if root in _TEST_RESULTS:
         raise Refusal(
             f"this is a {_TEST_RESULTS[root]} file of test results, not a coverage report",

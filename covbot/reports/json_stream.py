@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from covbot.reports import limits
 from covbot.reports.content import Content
 from covbot.reports.refusal import Refusal, cut_short, over_limit, quoted, trailing_content
+from covbot.text import encodable
 
 _CONTENT = re.compile(r"[^ \t\r\n]")
 # What is left of a number or a literal that the end of the text has cut.
@@ -23,6 +24,19 @@ class JsonStream:
 
     def at_object(self) -> bool:
         return self._peek() == "{"
+
+    def at_list(self) -> bool:
+        return self._peek() == "["
+
+    def items(self) -> Iterator[None]:
+        """Stops before each item of the list that comes next, for the caller to take it."""
+        self._take("[")
+        if self._peek() == "]":
+            self._take("]")
+            return
+        yield
+        while self._take(",]") == ",":
+            yield
 
     def members(self) -> Iterator[str]:
         """The keys of the object that comes next. After each, the caller takes its `value` or its `members`."""
@@ -113,6 +127,12 @@ def as_list(value: object, what: str) -> list[object]:
     if not isinstance(value, list):
         raise _wrong_shape(value, what, "a list")
     return value
+
+
+def as_text(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise _wrong_shape(value, what, "a string")
+    return encodable(value)
 
 
 def _wrong_shape(value: object, what: str, shape: str) -> Refusal:

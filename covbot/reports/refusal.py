@@ -14,14 +14,14 @@ class Refusal(Exception):
         return f"{name}{f':{self.line}' if self.line else ''}: {self.cause}. {self.remedy}"
 
 
+class NoFiles(Refusal):
+    def __init__(self, cause: str = "the report lists no files") -> None:
+        super().__init__(cause, "Check that the tests ran with coverage on, and that its settings take in your code.")
+
+
 def cut_short(line: int = 0) -> Refusal:
     remedy = "Check that the tool finished writing it and that it was copied whole."
     return Refusal("the report is truncated", remedy, line)
-
-
-def no_files() -> Refusal:
-    remedy = "Check that the tests ran with coverage on, and that its settings take in your code."
-    return Refusal("the report lists no files", remedy)
 
 
 def trailing_content(language: str, line: int) -> Refusal:
@@ -37,7 +37,8 @@ def over_limit(what: str, line: int = 0) -> Refusal:
 def not_a_report(what: str) -> Refusal:
     return Refusal(
         f"this is {what}",
-        "Give covbot a Cobertura, LCOV, JaCoCo, Clover, OpenCover, Go, Istanbul, SimpleCov or coverage.py report.",
+        "Give covbot a Cobertura, LCOV, JaCoCo, Clover, OpenCover, SonarQube, Coveralls, Go, Istanbul, SimpleCov, "
+        "llvm-cov or coverage.py report.",
     )
 
 

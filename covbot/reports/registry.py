@@ -1,23 +1,87 @@
-"""Reads a report of any format. Only the reader that it needs is imported."""
+"""Reads a report of any format."""
 
-from importlib import import_module
+from collections.abc import Callable
 from pathlib import Path
 
 from covbot.errors import ReportError
-from covbot.model.report import RawReport
+from covbot.model.report import FormatName, RawReport
 from covbot.reports.content import Content
 from covbot.reports.detection import detect
-from covbot.reports.refusal import Refusal
+from covbot.reports.refusal import NoFiles, Refusal
+
+Reader = Callable[[Content], RawReport]
+
+
+class EmptyReport(ReportError):
+    """The report is sound, but lists no files."""
 
 
 def read_report(file: Path, shown_as: str) -> RawReport:
     """Raises `ReportError`, with a message that starts with `shown_as`."""
     try:
         content = Content(file)
-        report: RawReport = import_module(f"covbot.reports.{detect(content)}").read(content)
+        return reader_for(detect(content))(content)
+    except NoFiles as refusal:
+        raise EmptyReport(refusal.message(shown_as)) from None
     except Refusal as refusal:
         raise ReportError(refusal.message(shown_as)) from None
     except OSError as error:
         cause = error.strerror or error
         raise ReportError(f"{shown_as}: cannot be read ({cause}). Check the path and its permissions.") from None
-    return report
+
+
+def reader_for(name: FormatName) -> Reader:
+    """The table of formats. To keep start-up quick, only the reader that is asked for is imported."""
+    match name:
+        case "clover":
+            from covbot.reports.formats import clover
+
+            return clover.read
+        case "cobertura":
+            from covbot.reports.formats import cobertura
+
+            return cobertura.read
+        case "coveragepy-data":
+            from covbot.reports.coveragepy import data
+
+            return data.read
+        case "coveragepy-json":
+            from covbot.reports.coveragepy import json_report
+
+            return json_report.read
+        case "coveralls":
+            from covbot.reports.formats import coveralls
+
+            return coveralls.read
+        case "go":
+            from covbot.reports.formats import go
+
+            return go.read
+        case "istanbul-json":
+            from covbot.reports.formats import istanbul
+
+            return istanbul.read
+        case "jacoco":
+            from covbot.reports.formats import jacoco
+
+            return jacoco.read
+        case "lcov":
+            from covbot.reports.formats import lcov
+
+            return lcov.read
+        case "llvm-cov-json":
+            from covbot.reports.formats import llvm_cov
+
+            return llvm_cov.read
+        case "opencover":
+            from covbot.reports.formats import opencover
+
+            return opencover.read
+        case "simplecov":
+            from covbot.reports.formats import simplecov
+
+            return simplecov.read
+        case "sonarqube":
+            from covbot.reports.formats import sonarqube
+
+            return sonarqube.read

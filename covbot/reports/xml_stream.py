@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NoReturn
 from xml.parsers import expat
 
-from covbot.model.report import RawReport
+from covbot.model.report import FormatName, RawReport
 from covbot.reports import limits
 from covbot.reports.builder import ReportBuilder
 from covbot.reports.content import Content
@@ -114,7 +114,7 @@ class XmlReader:
 class XmlReportReader(XmlReader):
     """Fills `report` as it reads."""
 
-    def __init__(self, format_name: str) -> None:
+    def __init__(self, format_name: FormatName) -> None:
         super().__init__()
         self.report = ReportBuilder(format_name)
 

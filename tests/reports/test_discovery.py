@@ -19,7 +19,9 @@ def found(tmp_path):
             (tmp_path / report).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / report).touch()
             os.utime(tmp_path / report, (age, age))
-        return " ".join(path.relative_to(tmp_path).as_posix() for path in discover(tmp_path, iter(tracked.split())))
+        return " ".join(
+            path.relative_to(tmp_path).as_posix() for path in discover(tmp_path, iter(tracked.split())).reports
+        )
 
     return run
 
@@ -38,6 +40,10 @@ def found(tmp_path):
         ("Gemfile", "coverage/.resultset.json"),
         ("composer.json", "build/logs/clover.xml"),
         ("Cargo.toml", "lcov.info"),
+        ("Package.swift", ".build/debug/codecov/Depot.json"),
+        ("mix.exs", "cover/excoveralls.json"),
+        ("CMakeLists.txt", "build/coveralls.json"),
+        ("meson.build", "build/meson-logs/sonarqube.xml"),
     ],
 )
 @pytest.mark.parametrize("folder", ["", "tests/app/"])
@@ -96,3 +102,44 @@ def test_every_project_in_a_solutions_results(found):
 def test_a_link_is_not_a_second_report(found, tmp_path):
     (tmp_path / "lcov.info").symlink_to("coverage/lcov.info")
     assert found("coverage/lcov.info") == "coverage/lcov.info"
+
+
+def discover_aged(root, reports, tracked=()):
+    """`reports` gives each one's time in seconds, and a path that it lists."""
+    for name, (time, listed) in reports.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(f'"{listed}"')
+        os.utime(root / name, (time, time))
+    found, outdated = discover(root, tracked)
+    return [path.name for path in found], [(old.name, new.name) for old, new in outdated]
+
+
+@pytest.mark.parametrize(
+    ("preferred", "other", "later", "is_replaced"),
+    [
+        ("coverage.xml", ".coverage", 1, False),
+        ("coverage.xml", ".coverage", 5, True),
+        ("coverage.xml", "coverage.lcov", 30, False),
+        ("coverage.xml", "coverage.lcov", 90, True),
+        ("coverage.xml", "coverage.lcov", -90, False),
+    ],
+)
+def test_a_later_run_wins_over_a_preferred_format(tmp_path, preferred, other, later, is_replaced):
+    found = discover_aged(tmp_path, {preferred: (100, "a.py"), other: (100 + later, "a.py")})
+    assert found == (([other], [(preferred, other)]) if is_replaced else ([preferred], []))
+
+
+def test_a_later_run_of_another_language_replaces_nothing(tmp_path):
+    reports = {"coverage.xml": (0, "a.php"), "lcov.info": (500, "a.js"), ".coverage": (900, "")}
+    assert discover_aged(tmp_path, reports) == ([".coverage", "coverage.xml", "lcov.info"], [])
+
+
+def test_of_a_later_runs_formats_the_richest_is_taken(tmp_path):
+    reports = {"coverage-final.json": (0, "a.js"), "lcov.info": (500, "a.js"), "clover.xml": (501, "a.js")}
+    assert discover_aged(tmp_path, reports) == (["lcov.info"], [("coverage-final.json", "lcov.info")])
+
+
+def test_an_aggregate_that_is_older_than_a_modules_report_is_named(tmp_path):
+    reports = {f"app/{GRADLE_AGGREGATE}": (0, "A.java"), f"core/{GRADLE}": (500, "A.java")}
+    found, outdated = discover_aged(tmp_path, reports, ["settings.gradle", "app/build.gradle", "core/build.gradle"])
+    assert (found, outdated) == (["testCodeCoverageReport.xml"], [(found[0], "jacocoTestReport.xml")])

@@ -1,5 +1,6 @@
 import json
 
+from covbot.model.coverage import Function
 from tests.reports.reading import never_taken, only, picture, pictures
 
 
@@ -25,3 +26,27 @@ def test_the_json_formatters_output():
     for sort_keys in (False, True):
         coverage = only(json.dumps(report, sort_keys=sort_keys))
         assert (picture(coverage), never_taken(coverage, 1)) == ("p..h", ["the else branch"])
+
+
+def test_the_coverage_json_of_simplecov_1():
+    entry = {
+        "lines": [1, 0, None, "ignored"],
+        "source": ["def fee", "  1", "end", "skip"],
+        "methods": [{"name": "Object#fee", "start_line": 1, "end_line": 3, "coverage": 0}],
+    }
+    report = {
+        "$schema": "coverage-v1.0.schema.json",
+        "meta": {"branch_coverage": False, "simplecov_version": "1.0.0"},
+        "total": {"lines": {"covered": 1, "percent": 50.0}},
+        "coverage": {"lib/a.rb": entry},
+        "errors": {},
+    }
+    coverage = only(json.dumps(report))
+    assert (picture(coverage), coverage.functions) == ("hm", (Function("Object#fee", 1, 3, False),))
+    assert coverage.fingerprint.sources == {"def fee\n  1\nend\nskip"}
+
+
+def test_methods_in_a_result_set():
+    entry = {"lines": [1, 0, None], "methods": {"[Till, :open?, 1, 2, 3, 5]": 0}}
+    coverage = only(json.dumps({"RSpec": {"coverage": {"a.rb": entry}}}))
+    assert coverage.functions == (Function("open?", 1, 3, False, 3),)

@@ -7,13 +7,15 @@ from covbot.model.coverage import Arm, ArmKind, Fingerprint
 from covbot.model.report import RawReport
 from covbot.reports.builder import FileBuilder, ReportBuilder
 from covbot.reports.content import Content
-from covbot.reports.json_stream import JsonStream, as_list, as_object
+from covbot.reports.json_stream import JsonStream, as_list, as_object, as_text
 from covbot.reports.numbers import ran, whole
 from covbot.reports.refusal import Refusal, quoted
 from covbot.text import encodable
 
 # Ruby's `[:kind, id, line, column, end line, end column]`
 _PLACE = re.compile(r'\[:"?([^,"]{1,20})"?, \d+, (\d{1,18}), (\d{1,18}), (\d{1,18}), (\d{1,18})\]')
+# `[Class, :name, line, column, end line, end column]`
+_METHOD = re.compile(r'\[.*, :"?([^\s"]+)"?, (\d{1,9}), (\d{1,9}), (\d{1,9}), \d{1,9}\]')
 _LABELS = {
     "then": "the then branch",
     "else": "the else branch",
@@ -30,7 +32,7 @@ _OUTCOMES: dict[tuple[str, str], ArmKind] = {
     ("while", "body"): "true",
     ("until", "body"): "false",
 }
-# The formatter's word for what lies between :nocov: comments.
+# The formatter's word for what `:nocov:` and `simplecov:disable` comments exclude.
 _IGNORED = "ignored"
 
 
@@ -43,7 +45,7 @@ def read(content: Content) -> RawReport:
             continue
         # A result set has `suite.coverage.path`, and the formatter's output has `coverage.path`.
         for inner in stream.members():
-            if inner == "coverage" and stream.at_object() and outer != "groups":
+            if inner == "coverage" and stream.at_object() and outer not in ("groups", "errors"):
                 for path in stream.members():
                     _add_file(report, path, stream.value())
             elif outer == "coverage" and inner != "timestamp":
@@ -64,11 +66,29 @@ def _add_file(report: ReportBuilder, path: str, value: object) -> None:
     for number, count in enumerate(counts, 1):
         if count is not None and count != _IGNORED:
             file.line(number, ran(count))
+    source = entry.get("source")
+    if isinstance(source, list) and source and all(isinstance(line, str) for line in source):
+        file.fingerprint(Fingerprint(sources=frozenset([encodable("\n".join(line.rstrip("\r\n") for line in source))])))
+    _add_methods(file, entry.get("methods"))
     branches = entry.get("branches") or {}
     if isinstance(branches, list):
         _add_formatted_branches(file, branches)
     else:
         _add_branches(file, as_object(branches, "a file's `branches`"))
+
+
+def _add_methods(file: FileBuilder, methods: object) -> None:
+    """SimpleCov 1 lists them with `enable_coverage :method`."""
+    if isinstance(methods, dict):
+        for key, count in methods.items():
+            if found := _METHOD.fullmatch(key):
+                file.function(encodable(found[1]), int(found[2]), int(found[4]), ran(count), int(found[3]) + 1)
+    elif isinstance(methods, list):
+        for value in methods:
+            method = as_object(value, "a method")
+            if (count := method.get("coverage")) not in (None, _IGNORED):
+                start, end = (whole(method.get(key), "a line number") for key in ("start_line", "end_line"))
+                file.function(as_text(method.get("name"), "a method's name"), start, end, ran(count))
 
 
 def _add_branches(file: FileBuilder, conditions: dict[str, object]) -> None:

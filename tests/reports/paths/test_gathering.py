@@ -1,5 +1,7 @@
 """Which reports are read, and how they merge."""
 
+import os
+
 import pytest
 
 from tests.reports.paths.placing import hits, inspect, repository
@@ -85,3 +87,33 @@ def test_a_report_without_branches_erases_no_partial(project):
     branching = f"SF:/app/{STOCK}\nDA:1,1\nDA:2,0\nBRDA:1,0,0,1\nBRDA:1,0,1,0\nend_of_record\n"
     project.write({"a.info": branching, "b.xml": cobertura({STOCK: [1, 1]})})
     assert hits(project, "a.info", "b.xml") == {STOCK: 1}
+
+
+def warnings(result):
+    return [warning["code"] for warning in result.json["warnings"]]
+
+
+@pytest.mark.parametrize(("name", "text"), [("b.info", ""), ("b.json", "{}"), ("b.xml", "<coverage/>")])
+def test_a_report_without_files_is_passed_over_beside_one_with_data(project, name, text):
+    project.write({"a.info": lcov({STOCK: [1]}), name: text})
+    result = project.check("a.info", name)
+    assert taken(result) == ["a.info"] and "empty-report" in warnings(result)
+    assert project.check("a.info", name, "--expect-reports", "2").code == project.check(name).code == 2
+
+
+def test_an_xml_report_of_no_bytes_is_a_failed_write(project):
+    assert project.write({"a.info": lcov({STOCK: [1]}), "b.xml": ""}).check("a.info", "b.xml").code == 2
+
+
+def test_an_old_xml_report_does_not_hide_a_newer_data_file(project):
+    project.measure(".coverage").write({"coverage.xml": cobertura({STOCK: [1]})})
+    os.utime(project.root / "coverage.xml", (1000, 1000))
+    result = project.check()
+    assert taken(result) == [".coverage"] and "newer-report" in warnings(result)
+
+
+def test_covbots_own_cobertura_is_no_evidence_unless_it_is_named(project):
+    own = cobertura({STOCK: [1]}).replace("<coverage", "<!-- Written by covbot -->\n<coverage", 1)
+    project.write({"lcov.info": lcov({STOCK: [1]}), "coverage.xml": own})
+    assert taken(project.check()) == taken(project.check("[cl]*.[xi]*")) == ["lcov.info"]
+    assert taken(project.check("coverage.xml")) == ["coverage.xml"]
