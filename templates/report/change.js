@@ -1,7 +1,7 @@
 // The files under the verdict. Each is drawn when its box is first opened.
 
 const SMALL_CHANGE = 40; // changed lines; a file with no more shows them all, covered or not
-const MOST_OPEN_LINES = 400; // no further file starts open once this many lines are on show
+const MOST_OPEN_LINES = 200; // no further file starts open once this many lines are on show
 
 function numbersIn(ranges) {
   return ranges.flatMap(([start, end]) => Array.from({ length: end - start + 1 }, (_, index) => start + index));
@@ -11,7 +11,11 @@ class ChangedFile {
   constructor(entry, box) {
     Object.assign(this, { entry, box, path: entry.path, gaps: entry.gaps });
     box.firstElementChild.addEventListener("click", () => this.draw());
-    box.addEventListener("toggle", () => this.draw()); // a search of the page opens boxes too
+    box.addEventListener("toggle", () => {
+      this.draw(); // a search of the page opens boxes too
+      // Closing a long file by its heading, which stays in view, would leave the reader far below it.
+      if (!box.open) box.scrollIntoView({ block: "nearest" });
+    });
   }
 
   draw() {

@@ -9,14 +9,14 @@
 //   countedAt(n), tag(n), untaken(n)    optional remarks on a line
 
 const CONTEXT = 3; // lines shown around a gap
-const SHORTEST_FOLD = 4;
+const SHORTEST_FOLD = 5;
 const LONGEST_FOLD = 1000; // longer stretches become several folds, so that each opens at once
 const LONGEST_GAP = 60; // the middle of a longer one is folded
 const MOST_UNFOLDED = 1200; // lines of one file, at first
 
 function markLabel(name, word = data.marks[name].word) {
   const sign = element("b", { "aria-hidden": "true" }, data.marks[name].sign);
-  return element("span", { class: "mark", title: data.marks[name].meaning }, sign, element("i", {}, word));
+  return element("span", { class: `mark ${name === "not-code" ? name : ""}`, title: data.marks[name].meaning }, sign, element("i", {}, word));
 }
 
 // The advice on a gap, else what the report says of its branches.

@@ -4,12 +4,12 @@
 const SHARED_KEYWORDS = "break case class continue else for if in return while";
 const C_KEYWORDS = "catch const default do enum new private protected public static switch throw try";
 const QUOTED = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/;
-const CHARACTER_OR_QUOTED = /"(?:\\.|[^"\\\n])*"|'(?:\\[^'\n]*|\\'|[^'\\\n])'/;
-const TRIPLE_QUOTED = /"""[^]*?"""|'''[^]*?'''/;
-const BACKTICKED = /`(?:\\[^]|[^`\\])*`/;
+const CHARACTER_OR_QUOTED = /"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]*|[^'\\\n])'/;
+const TRIPLE_QUOTED = /"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)/;
+const BACKTICKED = /`[^`\\]*(?:\\[^][^`\\]*)*`/;
 // A slash starts a regular expression only where no operand stands before it.
 const PATTERN = /\/(?<=[(,=:!&|?~] ?\/)(?![*/>])(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[])+\//;
-const SLASH_COMMENT = /\/\/.*|\/\*[^]*?\*\//;
+const SLASH_COMMENT = /\/\/.*|\/\*[^]*?(?:\*\/|$)/;
 
 const SYNTAXES = [
   {
@@ -36,7 +36,7 @@ const SYNTAXES = [
   {
     extensions: "rs",
     comment: SLASH_COMMENT,
-    strings: [/r#"[^]*?"#|"(?:\\[^]|[^"\\])*"/, CHARACTER_OR_QUOTED],
+    strings: [/r#"[^]*?(?:"#|$)|"[^"\\]*(?:\\[^][^"\\]*)*"/, CHARACTER_OR_QUOTED],
     keywords: "as async await const crate dyn enum fn impl let loop match mod move mut pub ref static struct trait " +
       "type unsafe use where",
   },

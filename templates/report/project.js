@@ -81,16 +81,15 @@ class ProjectBrowser {
   drawHeading(entry) {
     this.part(".folder-view").hidden = !entry.files;
     this.part(".file-view").hidden = Boolean(entry.files);
+    const crumb = (path, name) => (path === entry.path ? name : element("a", { href: link("project", path) }, name));
     const crumbs = [];
     for (let path = entry.path; path; path = parentOf(path)) {
-      const name = path.slice(parentOf(path).length);
-      crumbs.unshift(path === entry.path ? name : element("a", { href: link("project", path) }, name));
+      crumbs.unshift(element("span", {}, "/"), crumb(path, path.slice(parentOf(path).length).replace("/", "")));
     }
-    const root = element("a", { href: link("project", ""), class: "root" }, "Project");
-    this.part(".crumbs").replaceChildren(root, ...crumbs);
+    this.part(".crumbs").replaceChildren(crumb("", "Project"), ...crumbs);
     const counts = [
       entry.files && counted(entry.files, "file"),
-      counted(entry.lines, "line"),
+      counted(entry.lines, "coverable line"),
       entry.missed && `${thousands(entry.missed)} missed`,
       entry.partial && `${thousands(entry.partial)} partial`,
     ];

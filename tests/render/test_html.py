@@ -3,13 +3,15 @@
 import json
 import re
 from html import unescape
+from typing import get_args
 
 import pytest
 
 from covbot.model.listing import Listing, TrendPoint
-from covbot.model.outcome import Advice, ChangedFile, Context, Outcome, Uncalled
+from covbot.model.outcome import Advice, ChangedFile, Context, Mark, Outcome, Reason, Uncalled
 from covbot.model.tally import Rounding, Tally
 from covbot.render.html.data import MOST_SOURCE
+from covbot.render.html.marks import MARKS
 from covbot.render.html.page import render_html
 from covbot.render.html.trend import chart
 from tests.render.page_samples import DETAIL, ORDERS, OUTCOME, RETRY, STOCK, detail_for, measured
@@ -51,14 +53,18 @@ def test_each_gap_is_listed_with_what_to_do():
         f"◐ partial {ORDERS}:17 amount < 0 was never false Inherited: it was as untested before this change"
         " Test to extend: tests/test_orders.py::test_credit",
         f"✗ missed {ORDERS}:23-26 No test calls refund",
-        f"? no data {ORDERS}:29-30 Changed code that no report lists",
-        f"↓ lost {RETRY}:20 Outside the patch, and better covered at the base",
+        f"? no data {ORDERS}:29-30 Changed code that no report lists if tax.LEGACY:",
+        f"↓ lost {RETRY}:20 Outside the patch, and better covered at the base step_20()",
     ]
 
 
 def test_advice_is_not_pinned_on_a_gap_beyond_code_that_ran():
     outcome = OUTCOME._replace(uncalled=(Uncalled(ORDERS, "weight", 11),), advice=())
     assert gaps(render_html(outcome, DETAIL, []))[0] == f"✗ missed {ORDERS}:11 No test calls weight"
+
+
+def test_every_mark_and_reason_has_a_word():
+    assert {*get_args(Mark), *get_args(Reason)} <= MARKS.keys()
 
 
 def test_quoted_code_may_hold_backticks():

@@ -8,7 +8,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -17,15 +17,14 @@ from covbot.model.listing import Detail, Listing
 from covbot.model.outcome import FileTotals, Outcome
 from covbot.model.tally import Rounding, Tally, total
 from covbot.render import figures
-from covbot.render.html.change import ShownFile
+from covbot.render.html.change import ShownFile, SourceChoice, may_hold_source
 from covbot.render.html.marks import MARKS
 from covbot.render.ranges import runs
 from covbot.render.safe_text import source_line, visible
 
-SourceChoice = Literal["all", "changed", "none"]
-
 MOST_SOURCE = 10_000_000  # characters in one page
 LONGEST_LINE = 400
+_NEARLY_FULL = 100_000  # characters of room, below which the first file that does not fit closes the page
 
 _DIGITS = bytes.maketrans(bytes(range(4)), b"0123")
 # In `Listing.classes`: missed lines with nothing coverable between them, or one partial line.
@@ -50,13 +49,13 @@ class _Sources:
     def add(self, listing: Listing) -> None:
         if listing.path in self.texts or not listing.lines:
             return
-        # The first test saves the work of preparing text that cannot fit.
+        # Counting the lines first saves preparing text once the page is full.
         if len(listing.lines) <= self._room and len(text := "\n".join(map(_shown, listing.lines))) <= self._room:
             self.texts[listing.path] = text
             self._room -= len(text)
         else:
             self.too_large.add(listing.path)
-            if self._room < MOST_SOURCE // 100:
+            if self._room < _NEARLY_FULL:
                 self._room = 0
 
 
@@ -64,7 +63,7 @@ def page_data(outcome: Outcome, detail: Detail, shown: Sequence[ShownFile], choi
     """Room for source goes to the files under the verdict, and then to those with the most lines to cover."""
     sources = _Sources()
     for file in shown:
-        if choice == "all" or (choice == "changed" and file.changed):
+        if file.quotable:
             sources.add(file.listing)
     changed = {file.path for file in outcome.files}
     flaky = {each.path: each.lines for each in outcome.flaky}
@@ -73,7 +72,7 @@ def page_data(outcome: Outcome, detail: Detail, shown: Sequence[ShownFile], choi
     files = []
     for totals, head in sorted(measured, key=lambda pair: -pair[1].missing):
         listing = detail.listing(totals.path)
-        if choice == "all" or (choice == "changed" and totals.path in changed):
+        if may_hold_source(choice, totals.path in changed):
             sources.add(listing)
         row = _figures(totals.path, head, totals.base, outcome.rounding) | {"gaps": _reported_gaps(listing)}
         if totals.path in sources.texts:

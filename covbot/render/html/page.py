@@ -12,8 +12,8 @@ from covbot.model.notice import counted
 from covbot.model.outcome import Outcome
 from covbot.render import figures, wording
 from covbot.render.engine import environment
-from covbot.render.html.change import has_code_to_show, shown_files
-from covbot.render.html.data import MOST_SOURCE, SourceChoice, page_data
+from covbot.render.html.change import SourceChoice, has_code_to_show, shown_files
+from covbot.render.html.data import MOST_SOURCE, page_data
 from covbot.render.html.marks import MARKS
 from covbot.render.html.trend import chart
 from covbot.render.ranges import runs, spelled
@@ -42,7 +42,7 @@ def render_html(outcome: Outcome, detail: Detail, trend: Sequence[TrendPoint], s
     }
     style = templates.get_template("report/style.css.j2").render()
     script = "\n".join(templates.get_template(f"report/{name}.js").render() for name in _SCRIPTS)
-    files, more_files = shown_files(outcome, detail, quote_code=source != "none")
+    files, more_files = shown_files(outcome, detail, source)
     marks_used = {mark for file in files for mark in file.marks.values()}
     if any(file.continued for file in files):
         marks_used.add("continued")
