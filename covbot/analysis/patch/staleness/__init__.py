@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from covbot.analysis.patch.counting import python_row
 from covbot.analysis.patch.files import FilePatch
+from covbot.analysis.patch.staleness.source import Source
+from covbot.analysis.patch.staleness.weighing import weigh
 from covbot.analysis.workspace import Tree
 from covbot.languages.outline import BLANK
 from covbot.languages.python.outline import is_blank, python_outline
@@ -18,17 +20,20 @@ def proofs_of_staleness(reports: Sequence[Report], patches: Sequence[FilePatch],
     for patch in _changed(patches):
         listing = [report for report in reports if patch.path in report.coverage]
         lines = tree.lines(patch.path) if listing else ()
+        source = Source(patch.path, lines)
         is_python = language_name(patch.path) == "python"
         blanks = _blank_lines(lines) if is_python else []
         for report in listing:
             coverage = report.coverage[patch.path]
             proof = None
-            if coverage.last_line > max(len(lines), 1) and coverage.last_line > _most_lines(lines):
+            if _runs_past_the_end(coverage, source):
                 proof = f"it lists line {coverage.last_line} of {patch.path}, which ends at line {len(lines)}"
             elif line := _outside_statements([line for line in blanks if coverage.at(line)], lines):
                 proof = f"it lists line {line} of {patch.path}, which holds no code"
             elif is_python and _is_newer(patch, report, tree) and (lacking := _lacking(patch, coverage, tree)):
                 proof = f"{patch.path} was saved after it, and it lacks the statement on line {lacking[0]}"
+            elif (finding := weigh(coverage, source, patch.diff)) and finding.is_proof:
+                proof = finding.fact
             if proof:
                 message = f"{report.path} was made from other code: {proof}. Run the tests again."
                 yield Notice("stale-report", message, patch.path)
@@ -36,7 +41,9 @@ def proofs_of_staleness(reports: Sequence[Report], patches: Sequence[FilePatch],
 
 
 def doubts(reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Coverage, tree: Tree) -> Iterator[Notice]:
+    """Warnings for the changed files that a report may not fit, where that falls short of proof."""
     for patch in _changed(patches):
+        yield from _poor_fit(patch, reports, tree)
         if tree.modified and reports and (language_name(patch.path) or patch.path in fresh):
             listing = [report for report in reports if patch.path in report.coverage]
             report = min(listing, key=_modified) if listing else max(reports, key=_modified)
@@ -53,9 +60,23 @@ def doubts(reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Cover
                 yield Notice("unlisted-statements", message, patch.path)
 
 
-def _most_lines(lines: Sequence[str]) -> int:
-    """Python and JavaScript also end a line where git does not."""
-    return sum(1 + sum(map(line.count, "\r\u2028\u2029")) for line in lines)
+def _poor_fit(patch: FilePatch, reports: Sequence[Report], tree: Tree) -> Iterator[Notice]:
+    for report in reports:
+        if patch.path in report.coverage:
+            coverage, source = report.coverage[patch.path], Source(patch.path, tree.lines(patch.path))
+            finding = None if _runs_past_the_end(coverage, source) else weigh(coverage, source, patch.diff)
+            if finding and not finding.is_proof:
+                message = f"{report.path} may be from other code: {finding.fact}. Run the tests again to be sure."
+                yield Notice("report-mismatch", message, patch.path)
+                return
+
+
+def _runs_past_the_end(coverage: FileCoverage, source: Source) -> bool:
+    # Kotlin numbers the code that it inlines from the end of the file on.
+    if coverage.last_line <= max(len(source.lines), 1) or source.language == "kotlin" or source.has_line_directives:
+        return False
+    # Python and JavaScript also end a line where git does not.
+    return coverage.last_line > len(source.lines) + sum(map(source.text.count, "\r\u2028\u2029"))
 
 
 def _blank_lines(lines: Sequence[str]) -> list[int]:

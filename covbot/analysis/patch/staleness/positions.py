@@ -1,0 +1,101 @@
+"""Checks of the lines and columns at which a report says that code starts and ends."""
+
+import re
+from collections.abc import Iterator
+
+from covbot.analysis.patch.staleness.source import STRONG, WEAK, Mismatch, Source
+from covbot.model.coverage import FileCoverage, Span
+
+_SCRIPTS = "javascript", "vue", "svelte"
+_TWO_WORD_CHARACTERS = re.compile(r"\w\w")
+_BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
+
+
+def listed_lines(coverage: FileCoverage, source: Source) -> Iterator[Mismatch]:
+    """A run of listed lines starts and ends on code.
+
+    Inside a run anything goes: llvm-cov lists the blank lines of a function, and c8 those of the whole file.
+    """
+    if coverage.blocks or coverage.fingerprint.whole_lines or _lists_every_line(coverage):
+        return
+    for line in sorted(source.without_code):
+        if line > 1 and coverage.at(line) and not (coverage.at(line - 1) and coverage.at(line + 1)):
+            yield Mismatch(line, WEAK, f"it lists line {line} of {source.path}, which holds no code")
+
+
+def _lists_every_line(coverage: FileCoverage) -> bool:
+    return all(coverage.lines[1:])
+
+
+def go_blocks(coverage: FileCoverage, source: Source) -> Iterator[Mismatch]:
+    if source.language != "go":
+        return
+    for block in coverage.blocks:
+        if not _starts_block(*_cut_bytes(source.line(block.start), block.start_column)) and block.start > 1:
+            yield _off("starts a block", block.start, block.start_column, STRONG, source)
+        elif not _ends_block(*_cut_bytes(source.line(block.end), block.end_column)) and block.end > 1:
+            yield _off("ends a block", block.end, block.end_column, STRONG, source)
+
+
+def _cut_bytes(line: str, column: int) -> tuple[bytes, bytes]:
+    """The line before and from a column. Go counts bytes. A column past the end gives a filler that fits no rule."""
+    data = line.encode(errors="replace")
+    return (data[: column - 1], data[column - 1 :]) if column - 1 <= len(data) else (b"?", b"?")
+
+
+def _starts_block(before: bytes, after: bytes) -> bool:
+    """At a brace or a statement, or just after `else` or the colon of a `case`."""
+    if after.startswith(b"{") or before.endswith((b":", b"else")):
+        return True
+    starts_statement = not before.strip() or before.rstrip().endswith((b"{", b"}", b";", b":", b"*/", b"else"))
+    return starts_statement and bool(after[:1].strip()) and not after.startswith((b"}", b"//"))
+
+
+def _ends_block(before: bytes, after: bytes) -> bool:
+    """At a brace or at the end of a statement. Go 1.27 also ends blocks at the start of a line."""
+    if not before or before.endswith(b"}") or after.startswith((b"{", b"}")):
+        return True
+    return bool(before[-1:].strip()) and after.lstrip()[:1] in (b"", b"{", b"}", b";", b"/")
+
+
+def script_statements(coverage: FileCoverage, source: Source) -> Iterator[Mismatch]:
+    """Istanbul's statements. Line 1 is passed over, since a byte order mark or a loader's preamble shifts it."""
+    if source.language not in _SCRIPTS:
+        return
+    check = _whole_line if coverage.fingerprint.whole_lines else _between_tokens
+    for span in coverage.statements:
+        if span.start > 1 and span.start_column and (mismatch := check(span, source)):
+            yield mismatch
+
+
+def _whole_line(span: Span, source: Source) -> Mismatch | None:
+    """c8 and Vitest 3 make each line a statement, so they record its length. They trim the last line."""
+    line = _in_16_bit_units(source.line(span.start))
+    if not span.end_column or len(line.rstrip()) <= span.end_column - 1 <= len(line):
+        return None
+    fact = f"it gives line {span.start} of {source.path} {span.end_column - 1} characters, and the line has {len(line)}"
+    return Mismatch(span.start, STRONG, fact)
+
+
+def _between_tokens(span: Span, source: Source) -> Mismatch | None:
+    """A coarse source map puts a start in the indentation, and an end nowhere or beyond its line."""
+    first, start = _in_16_bit_units(source.line(span.start)), span.start_column - 1
+    if span.start in source.without_code or start >= len(first) or _splits_word(first, start):
+        return _off("starts a statement", span.start, span.start_column, WEAK, source)
+    last, end = _in_16_bit_units(source.line(span.end)), span.end_column - 1
+    if end > 0 and (span.end in source.without_code or _splits_word(last, end)):
+        return _off("ends a statement", span.end, span.end_column, WEAK, source)
+    return None
+
+
+def _splits_word(line: str, offset: int) -> bool:
+    return offset > 0 and bool(_TWO_WORD_CHARACTERS.match(line, offset - 1))
+
+
+def _in_16_bit_units(line: str) -> str:
+    """JavaScript counts an emoji as two columns."""
+    return line if line.isascii() else _BEYOND_16_BITS.sub("??", line)
+
+
+def _off(what: str, line: int, column: int, weight: int, source: Source) -> Mismatch:
+    return Mismatch(line, weight, f"it {what} at {source.path}:{line}:{column}, where the file does not")
