@@ -22,6 +22,7 @@ WarningCode = Literal[
     "no-report",
     "nothing-to-carry",
     "reanalysed",
+    "report-mismatch",
     "report-older",
     "settings-changed",
     "stale-report",
