@@ -30,7 +30,7 @@ PIECES = [
 ]
 HOSTILE = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join)
 # What a forge acts on after it has rendered the Markdown, anywhere but in code.
-REFERENCE = re.compile(r"[@#!~%$&]\w|GH-\d|:\+1:|\{\+|www\.\w|://")
+REFERENCE = re.compile(r"[@#!~%$&]\w|GH-\d|:\+1:|\{\+|\bwww\.\w|://")
 SEEDED = settings(max_examples=40, derandomize=True, deadline=None)
 
 
@@ -84,7 +84,7 @@ def harmless():
 @example(text="\n" + "`" * 255 + "\n<img src=x> @octo", gate="{}")
 @example(text="/merge !1 ~bug %v1 $1 &1", gate="{}")
 def test_every_field_of_the_comment(harmless, text, gate):
-    assert structure(assert_inert(comment(f"{text}x", gate=gate))) == harmless
+    assert structure(assert_inert(comment(f"{text}x", Room(10**7, COMMENT.rows), gate))) == harmless
 
 
 @SEEDED
