@@ -21,7 +21,7 @@ class Host(NamedTuple):
     token_variables: tuple[str, ...] = ()
     escape: Callable[[str], str] = str  # keeps the CI system from taking printed text for a command
     trusted_folders: tuple[str, ...] = ()  # a repository in these may belong to another user
-    git_credentials: GitConfig = ()  # only for commands that reach a remote
+    git_credentials: tuple[GitConfig, ...] = ()  # ways to sign in to a remote, to be tried in turn
 
     @property
     def git_env(self) -> dict[str, str]:

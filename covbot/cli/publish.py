@@ -57,9 +57,11 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
         host.print(render_rehearsal(posting, comment, is_push=is_push, has_snapshot=analysis.snapshot is not None))
     else:
         outputs.print_outcome(session, analysis, comment)
-    if change.has_patch and forge:
+    # A status against an assumed base could replace the one that the pull request's own run put on the same commit.
+    has_news = change.has_patch and not (change.base_is_assumed and not posting.pr)
+    if has_news and forge:
         post(platform, forge, posting, Texts(comment, render_markdown(posted, links, CHECK)), settings)
-    elif change.has_patch and not dry_run:
+    elif has_news and not dry_run:
         platform.problem(f"Nothing was posted, since nothing says where to. {platform.remedies.no_forge}")
     if is_push and not dry_run:
         _store(session, analysis)

@@ -11,7 +11,7 @@ from covbot.git.repository import USUAL_BRANCHES
 from covbot.model.commit import COMMIT_ID
 from covbot.model.diff import Diff
 from covbot.model.notice import Notice
-from covbot.pipeline.session import Session, need_commits, out_of_reach
+from covbot.pipeline.session import NO_REMOTE, Session, need_commits, out_of_reach
 
 _ANCESTOR = re.compile(r"HEAD(?:~\d*|\^1?)+")
 
@@ -22,7 +22,13 @@ class Change(NamedTuple):
     head: str  # the commit that was tested
     posted_head: str  # the pull request's own, where that differs
     has_patch: bool = True
-    notices: tuple[Notice, ...] = ()
+    base_is_assumed: bool = False  # the CI system named none, and the change may be meant for another branch
+
+    @property
+    def notices(self) -> list[Notice]:
+        message = f"The CI system names no base branch for this run, so it is compared with {self.base_branch}."
+        advice = "If the change goes into another branch, name that with --base."
+        return [Notice("assumed-base", f"{message} {advice}")] if self.base_is_assumed else []
 
 
 class Patch(NamedTuple):
@@ -145,13 +151,11 @@ def _into_branch(session: Session, branch: str, named_base: str | None, posted_h
         _fetch(session, tip)
         base = _fork_point(session, tip, branch)
     if base in (None, posted_head):
+        if not named_base and tip:
+            raise _is_base(session, branch, session.run.pr)
         if not named_base:
-            cause = "the remote does not have it" if session.online else "there is no remote to ask, or --offline is on"
-            raise (
-                _is_base(session, branch, session.run.pr)
-                if tip
-                else out_of_reach(session.platform, f"The branch {branch}", cause)
-            )
+            cause = "the remote lacks it too" if session.online else NO_REMOTE
+            raise out_of_reach(session.platform, f"The branch {branch}", cause)
         _fetch(session, named_base)
         base = _fork_point(session, named_base, branch)
     return Change(base, branch, session.repository.head, posted_head)
@@ -184,9 +188,7 @@ def _without_base(session: Session) -> Change:
         return _since(session, tip, branch, head)
     if run.branch == branch and not pr:
         return no_patch
-    message = f"The CI system names no base branch for this run, so it is compared with {branch}."
-    notice = Notice("assumed-base", f"{message} If the change goes into another branch, name that with --base.")
-    return _since(session, tip, branch, head)._replace(notices=(notice,))
+    return _since(session, tip, branch, head)._replace(base_is_assumed=True)
 
 
 def _fetch(session: Session, *commits: str) -> None:

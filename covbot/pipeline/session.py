@@ -13,6 +13,8 @@ from covbot.platforms.detect import detect
 from covbot.platforms.interface import Platform, Run
 from covbot.settings.load import Loaded, Reader, load, read_file
 
+NO_REMOTE = "there is no remote to fetch it from, or --offline forbids it"
+
 
 class Session(NamedTuple):
     host: Host
@@ -75,7 +77,7 @@ def open_session(
 
 
 def need_commits(platform: Platform, repository: Repository, remote: Remote | None, *commits: str) -> None:
-    cause: GitError | str = "there is no remote to fetch it from, or --offline forbids it"
+    cause: GitError | str = NO_REMOTE
     try:
         if remote:
             remote.fetch(*commits)

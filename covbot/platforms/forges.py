@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from covbot.host import Host
+from covbot.platforms.address import Address
 from covbot.platforms.github.forge import GitHub
 from covbot.platforms.interface import Forge
 
-# Each takes the host and the address of the run's page. The first that finds a forge wins.
-_FINDERS: tuple[Callable[[Host, str | None], Forge | None], ...] = (GitHub.find,)
+# Each takes the host, the repository's address and that of the run's page. The first that finds a forge wins.
+_FINDERS: tuple[Callable[[Host, Address | None, str | None], Forge | None], ...] = (GitHub.find,)
 
 
-def find_forge(host: Host, run_url: str | None = None) -> Forge | None:
-    return next((forge for find in _FINDERS if (forge := find(host, run_url))), None)
+def find_forge(host: Host, address: Address | None = None, run_url: str | None = None) -> Forge | None:
+    return next((forge for find in _FINDERS if (forge := find(host, address, run_url))), None)

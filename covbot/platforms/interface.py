@@ -179,8 +179,8 @@ class Platform:
         """The page on which the HTML report will be attached."""
         return None
 
-    def merged_commits(self, parents: Sequence[str], commit: str) -> tuple[str, str] | None:
-        """The base and the pull request's head, if this commit object is a merge that was made only for testing."""
+    def merged_commits(self, parents: Sequence[str], commit: str) -> tuple[str | None, str] | None:
+        """The base (if it is certain) and the pull request's head, if this commit object is a test merge."""
         is_test_merge = len(parents) == 2 and f"\n\nMerge {parents[1]} into " in commit  # GitHub's and Azure's subject
         return (parents[0], parents[1]) if is_test_merge else None
 
@@ -190,10 +190,10 @@ class Platform:
         """In a container the job's checkout often belongs to another user, and git would refuse it."""
         return ()
 
-    def git_credentials(self) -> GitConfig:
-        """Settings for the git commands that reach a remote."""
+    def git_credentials(self) -> tuple[GitConfig, ...]:
+        """Ways for git to sign in to a remote, tried in turn while it is denied. An empty one leaves it to git."""
         forge = self.forge
-        return basic_auth(forge.server_url, forge.git_user, forge.token) if forge else ()
+        return (basic_auth(forge.server_url, forge.git_user, forge.token),) if forge and forge.token else ()
 
     # The log, and the job's page
 

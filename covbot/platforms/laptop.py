@@ -11,7 +11,7 @@ class UnknownCi(Platform):
     def find_forge(self) -> Forge | None:
         return find_forge(self.host)
 
-    def git_credentials(self) -> GitConfig:
+    def git_credentials(self) -> tuple[GitConfig, ...]:
         """A token that merely lies in the environment must not replace the user's own means of access."""
         return super().git_credentials() if self.env.get("GITHUB_SERVER_URL") else ()
 

@@ -31,9 +31,10 @@ class GitHubActions(Platform):
         return self._event.run
 
     def find_forge(self) -> Forge | None:
-        forge, run_id = GitHub.find(self.host, None), self.env.get("GITHUB_RUN_ID", "")
-        if forge and run_id.isdigit():
-            forge.run_url = f"{forge.url}/actions/runs/{run_id}"
+        forge, run_id = GitHub.find(self.host, None, None), self.env.get("GITHUB_RUN_ID", "")
+        if forge:
+            forge.has_job_token = True
+            forge.run_url = f"{forge.url}/actions/runs/{run_id}" if run_id.isdigit() else None
         return forge
 
     @property

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 from covbot.host import Host
 from covbot.model.posting import Posting
 from covbot.model.settings import Settings
+from covbot.platforms.address import Address
 from covbot.platforms.interface import Forge, PullRequest, Texts
 
 if TYPE_CHECKING:
@@ -19,13 +20,17 @@ _PUBLIC_SERVER, _PUBLIC_API = "https://github.com", "https://api.github.com"
 class GitHub(Forge):
     name = "GitHub"
     token_variable = "GITHUB_TOKEN"
+    has_job_token = False  # the token is an Actions job's, whose rights the workflow sets
 
     @classmethod
-    def find(cls, host: Host, run_url: str | None) -> Self | None:
-        repository = host.env.get("GITHUB_REPOSITORY", "")
+    def find(cls, host: Host, address: Address | None, run_url: str | None) -> Self | None:
+        """The token goes to github.com or to a server that a variable names, never to one that only hosts the code."""
+        named, repository = host.env.get("GITHUB_SERVER_URL", "").rstrip("/"), host.env.get("GITHUB_REPOSITORY", "")
+        if not repository and address and (named or address.host == "github.com"):
+            repository = address.repository
         if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
             return None
-        return cls(host, (host.env.get("GITHUB_SERVER_URL") or _PUBLIC_SERVER).rstrip("/"), repository, run_url)
+        return cls(host, named or _PUBLIC_SERVER, repository, run_url)
 
     @property
     def api_url(self) -> str:
@@ -65,10 +70,9 @@ class GitHub(Forge):
         if status == 401:
             return "GITHUB_TOKEN is wrong or has expired."
         if "GitHub App" in message:
-            return (
-                "A personal token cannot make checks. Use the job's token with checks: write, or --gates-as statuses."
-            )
-        advice = f"Add {permission}: write to the job's permissions"
+            use = "Use the job's token with checks: write, or" if self.has_job_token else "To skip the attempt, use"
+            return f"A personal token cannot make checks. {use} --gates-as statuses."
+        advice = f"Add {permission}: write to the {'job' if self.has_job_token else 'token'}'s permissions"
         return f"{advice}." if status == 403 else f"{advice}, or check GITHUB_REPOSITORY and --pr."
 
 

@@ -1,0 +1,1 @@
+"""GitLab: its CI, and its merge requests."""
