@@ -27,6 +27,7 @@ class Remote:
         self.repository = repository
         self.name = name
         self._host = host
+        self._credentials = host.git_credentials or ((),)
         self._seconds = _CI_SECONDS if patient else _LAPTOP_SECONDS
         self._pauses = (0.3, 2.0) if patient else ()
         self._silence: GitError | None = None
@@ -43,7 +44,7 @@ class Remote:
         pauses = list(self._pauses)
         while not self._silence:
             try:
-                return self._online(git or self.repository.git).text(*arguments)
+                return self._signed_in(git or self.repository.git, arguments)
             except GitError as error:
                 # A run that covbot ended has had its time. A time-out of git's own may come early, and pass.
                 may_pass = error.kind in ("unreachable", "locked", "timeout") and "gave no answer" not in str(error)
@@ -91,7 +92,7 @@ class Remote:
     def serve_partial_clone(self) -> None:
         """In a sparse or filtered checkout, any git command may have to fetch a file."""
         if self.name in self.repository.promisors:
-            self.repository.git = self.repository.git.with_config([*_STALLING, *self._host.git_credentials])
+            self.repository.git = self.repository.git.with_config([*_STALLING, *self._credentials[0]])
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Git]:
@@ -113,8 +114,17 @@ class Remote:
         with shallow.keeping_history(self.repository):
             self.run(*FETCH, depth, "--", self.name, *commits)
 
-    def _online(self, git: Git) -> Git:
-        return git.with_config([*_STALLING, *self._host.git_credentials])._replace(timeout=self._seconds)
+    def _signed_in(self, git: Git, arguments: Sequence[str]) -> str:
+        """Tries each way to sign in. If all are denied, the first denial is the one to act on."""
+        denials = []
+        for credentials in self._credentials:
+            try:
+                return git.with_config([*_STALLING, *credentials])._replace(timeout=self._seconds).text(*arguments)
+            except GitError as error:
+                if error.kind != "denied":
+                    raise
+                denials.append(error)
+        raise denials[0]
 
 
 def _create_bare(folder: Path, *, is_sha256: bool) -> None:
