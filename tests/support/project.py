@@ -58,6 +58,17 @@ _GIT_SETTINGS = str(Path(__file__).with_name("gitconfig"))
 def clean_environment(**extra):
     """The caller's environment without anything that git or covbot reacts to."""
     noise = ("GIT_", "GITHUB_", "RUNNER_", "COVBOT_", "NO_COLOR", "FORCE_COLOR", "COLUMNS")
+    noise += (
+        "CI_",
+        "GITLAB_",
+        "GITEA_",
+        "FORGEJO_",
+        "JENKINS_URL",
+        "BUILDKITE",
+        "TF_BUILD",
+        "BUILD_BUILDURI",
+        "CIRCLE",
+    )
     kept = {name: value for name, value in os.environ.items() if name != "CI" and not name.startswith(noise)}
     git = {"GIT_CONFIG_GLOBAL": _GIT_SETTINGS, "GIT_CONFIG_NOSYSTEM": "1"}
     return kept | git | {"NO_PROXY": "127.0.0.1"} | extra
@@ -99,7 +110,7 @@ def run_covbot(*arguments, cwd, env=None, stdin=b""):
     from covbot.host import Host
 
     out, err = io.StringIO(), io.StringIO()
-    host = Host(Path(cwd), clean_environment(**env or {}), io.BytesIO(stdin), out, err)
+    host = Host(Path(cwd), clean_environment(**env or {}), io.BytesIO(stdin), out, err, sleep=lambda _: None)
     result = Result(main([str(argument) for argument in arguments], host), out.getvalue(), err.getvalue())
     assert "a bug in covbot" not in result.err, result.err
     return result
