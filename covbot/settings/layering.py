@@ -9,14 +9,18 @@ from covbot.model.tally import Rounding
 from covbot.settings.values import gitignore, gitignore_rulings
 
 _TARGETS: dict[str, GateKind] = {"target": "patch", "project-target": "project"}
-_SPECIAL = "ignore", "tests", "flags", "components"
+# Every other key is copied to the field of `Settings` that has its name, and it is a bug if there is none.
+_NOT_COPIED = (
+    *(*_TARGETS, "tolerance", "ignore", "tests", "flag", "flags", "carryforward", "components", "precision", "round"),
+    *("config", "dry-run"),  # read by the commands
+)
 
 
 def apply(below: Settings, own: Mapping[str, Any]) -> Settings:
-    plain = set(Settings._fields).difference(_SPECIAL)
-    named = {"base_reports" if key == "base-report" else key.replace("-", "_"): value for key, value in own.items()}
     changes: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in named.items() if key in plain
+        _field(key): tuple(value) if isinstance(value, list) else value
+        for key, value in own.items()
+        if key not in _NOT_COPIED
     }
     if "ignore" in own:
         changes["ignore"] = gitignore(own["ignore"])
@@ -50,6 +54,10 @@ def apply(below: Settings, own: Mapping[str, Any]) -> Settings:
         flags=tuple(_flags(below, own)),
         other_flags=_inherit_flag(below.other_flags, own),
     )
+
+
+def _field(key: str) -> str:
+    return "base_reports" if key == "base-report" else key.replace("-", "_")
 
 
 def _number(target: Fraction | str) -> Fraction | None:

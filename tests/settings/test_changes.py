@@ -1,0 +1,81 @@
+"""Which edits to a CI file are pointed out as `settings-changed`."""
+
+import pytest
+
+from covbot.model.diff import FileDiff, Hunk
+from covbot.model.settings import Settings
+from covbot.settings.changes import changed_settings
+from covbot.settings.layering import apply
+from covbot.settings.options import OPTIONS
+
+WORKFLOW = """\
+name: CI
+jobs:
+  tests:
+    steps:
+      - run: pytest --ignore slow
+      - uses: owner/covbot@v1
+        with:
+          reports: coverage.xml
+          html: page.html
+          ignore: |
+            docs/
+"""
+SCRIPT = """\
+coverage:
+  script:
+    - pytest --ignore slow
+    - covbot check coverage.xml --html page.html \\
+        --target 80
+"""
+
+
+def is_noticed(path, text, old, new):
+    assert old in text
+    before, after = text.splitlines(), text.replace(old, new).splitlines()
+    return bool(list(changed_settings([FileDiff(path, path, (Hunk(1, 1, before, after),))], None, lambda _: after)))
+
+
+@pytest.mark.parametrize("folder", [".github", ".gitea", ".forgejo"])
+@pytest.mark.parametrize(
+    "old, new, noticed",
+    [
+        ("coverage.xml", "other.xml", True),
+        ("html: page.html", "stale: warn", True),
+        ("html: page.html", "waive: because", True),
+        ("docs/", "docs/\n            src/", True),
+        ("page.html", "report.html", False),
+        ("name: CI", "name: Tests", False),
+        ("slow", "slower", False),
+        ("@v1", "@v2", False),
+    ],
+)
+def test_inputs_of_the_action(folder, old, new, noticed):
+    assert is_noticed(f"{folder}/workflows/ci.yml", WORKFLOW, old, new) == noticed
+
+
+@pytest.mark.parametrize("path", [".gitlab-ci.yml", "Jenkinsfile", ".circleci/config.yml", ".github/workflows/a.yml"])
+@pytest.mark.parametrize(
+    "old, new, noticed",
+    [
+        ("80", "8", True),
+        ("coverage.xml", "other.xml", True),
+        ("80", "80 --no-literal", True),
+        ("80", "80 || true", True),
+        ("- covbot", "# - covbot", True),
+        ("--html page.html", "--badge=b.svg --explain", False),
+        ("slow", "slower", False),
+    ],
+)
+def test_arguments_of_a_command(path, old, new, noticed):
+    assert is_noticed(path, SCRIPT, old, new) == noticed
+
+
+def test_no_option_is_dropped_in_silence():
+    for option in OPTIONS:
+        examples = {"NAME=REPORT": "a=b", "FROM=TO": "a=b", "": True}
+        value = examples.get(option.metavar, option.metavar.split("|")[-1] if "N" not in option.metavar else "7")
+        changed = apply(Settings(), {option.name: option.parse(value)}) != Settings()
+        assert changed or option.name in ("config", "dry-run"), option.name
+    with pytest.raises((ValueError, TypeError), match="new_option"):
+        apply(Settings(), {"new-option": 1})
