@@ -10,7 +10,6 @@ class CovbotError(Exception):
     """No verdict is possible. The message gives the file, the cause and what to do next."""
 
     code = "error"
-    as_json = False  # the settings ask for JSON
 
     def __init__(self, message: str, code: str | None = None) -> None:
         super().__init__(message)

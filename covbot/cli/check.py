@@ -3,26 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from covbot.errors import CovbotError
 from covbot.host import Host
 from covbot.pipeline import outputs
 from covbot.pipeline.revisions import find_change
 from covbot.pipeline.run import analyse
-from covbot.pipeline.session import Session, open_session
+from covbot.pipeline.session import open_session
 from covbot.render.terminal.style import progress, style_for
 
 
 def run(host: Host, options: Mapping[str, Any]) -> int:
     session = open_session(host, options)
-    try:
-        return _check(session)
-    except CovbotError as error:
-        error.as_json = session.settings.format == "json"
-        raise
-
-
-def _check(session: Session) -> int:
-    host = session.host
     with progress(host.stderr, style_for(host.stderr, host.env)) as step:
         step("Finding the base")
         analysis = analyse(session, find_change(session), step)

@@ -3,12 +3,15 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from covbot.cli.arguments import Answered, parse
+from covbot.cli.commands import COMMANDS
 from covbot.errors import CovbotError, as_covbot_error
 from covbot.host import Host
 from covbot.platforms.detect import adapt, detect
@@ -37,6 +40,10 @@ def run() -> None:
     # A run is short and makes few cycles, and the collector would walk every syntax tree again and again.
     gc.set_threshold(200_000, 50, 100)
     host = Host(Path.cwd(), os.environ, sys.stdin.buffer if sys.stdin else io.BytesIO(), sys.stdout, sys.stderr)
+    # A cancelled job must unwind like Ctrl-C, so that git is stopped cleanly and temporary folders go.
+    for name in "SIGTERM", "SIGHUP":
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     try:
         sys.exit(main(sys.argv[1:], host))
     except KeyboardInterrupt:
@@ -47,10 +54,29 @@ def run() -> None:
 
 def _refuse(error: CovbotError, arguments: Sequence[str], host: Host) -> int:
     from covbot.model.posting import Failure
+    from covbot.pipeline.output_files import retract
     from covbot.render.json_document import failure_document, to_json
     from covbot.render.safe_text import visible
 
     detect(host).error(visible(str(error)))
-    if error.as_json or "--format=json" in " ".join(arguments).replace("--format ", "--format=").split():
+    form, files = _outputs(arguments, host)
+    retract(files, host.redact(str(error)))
+    if form == "json":
         host.print(to_json(failure_document(Failure(error.code, str(error)))))
     return 2
+
+
+def _outputs(arguments: Sequence[str], host: Host) -> tuple[str | None, list[Path]]:
+    """The format and the files that a failed command was asked for. Its arguments may be what failed."""
+    from covbot.settings.salvage import salvage
+
+    given = {}
+    for word, following in pairwise([*takewhile("--".__ne__, arguments), ""]):
+        key, has_value, value = word.partition("=")
+        if key.startswith("--"):
+            given[key[2:]] = value if has_value else following
+    command = COMMANDS.get(" ".join(arguments[:2])) or COMMANDS.get(" ".join(arguments[:1]))
+    if not command or "format" not in command.options:
+        return given.get("format"), []
+    form, files = salvage(given, host.cwd)
+    return form, files if "html" in command.options else []

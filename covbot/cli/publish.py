@@ -44,7 +44,6 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
         attachments = outputs.write_files(session, analysis)
     except Exception as caught:
         error = as_covbot_error(caught)
-        error.as_json = settings.format == "json"
         _publish_failure(platform, forge, settings, change, Failure(error.code, host.redact(str(error))[:LONGEST_TEXT]))
         raise
 

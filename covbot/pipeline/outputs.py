@@ -1,18 +1,19 @@
 """Showing an outcome: on standard output, and in the files that were asked for."""
 
 import contextlib
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from covbot.errors import CovbotError, GitError, TemplateError
+from covbot.errors import GitError, SettingsError, TemplateError
 from covbot.model.listing import TrendPoint
 from covbot.model.naming import artifact_name
 from covbot.model.outcome import Outcome
+from covbot.pipeline import output_files
 from covbot.pipeline.run import Analysis
 from covbot.pipeline.session import Session
-from covbot.settings.load import Reader, is_own_file, read_text
+from covbot.settings.load import Reader, read_text
+from covbot.settings.places import WRITTEN, leads_outside
 
 if TYPE_CHECKING:
     from covbot.render.comment.body import Links, OwnTemplate
@@ -49,7 +50,7 @@ def own_template(name: str | None, cwd: Path, root: Path, read: Reader) -> "OwnT
         return None
     file = cwd / name
     # A pull request could otherwise have any file of the runner's posted as its comment.
-    if Path(os.path.normpath(file)).is_relative_to(root) and not is_own_file(file, root):
+    if leads_outside(file, root):
         raise TemplateError(f"The template {name} leads outside the repository's files. Commit the file itself.")
     text = read_text(file, name, read)
     if text is None:
@@ -60,11 +61,22 @@ def own_template(name: str | None, cwd: Path, root: Path, read: Reader) -> "OwnT
 def render_comment(session: Session, posted: Outcome) -> str:
     from covbot.render.comment.body import COMMENT, render_markdown
 
+    _require_committed_template(session)
     template = own_template(session.settings.template, session.host.cwd, session.repository.root, session.read)
     text = render_markdown(posted, links(session), COMMENT, template)
     if template and not text.strip():
         raise TemplateError(f"The template {template.name} gives an empty comment. For none, use --comment never.")
     return text
+
+
+def _require_committed_template(session: Session) -> None:
+    """A branch's settings must not have `.env`, or the credentials that a job wrote, posted as the comment."""
+    name, source, repository = session.settings.template, session.loaded.from_branch.get("template"), session.repository
+    if not name or not source or not (file := session.host.cwd / name).is_file():
+        return
+    path = repository.relative(file.resolve()) or ""
+    if not repository.is_tracked(path) and (session.platform.in_ci or path not in repository.untracked):
+        raise SettingsError(f"{source}: the template {name} is not committed. Commit it, or use --template.")
 
 
 def print_outcome(session: Session, analysis: Analysis, comment: str) -> None:
@@ -98,17 +110,39 @@ def _print_explanation(session: Session, analysis: Analysis) -> None:
 
 def write_files(session: Session, analysis: Analysis) -> dict[str, str]:
     """Returns the step outputs that let the Action attach the page."""
-    settings, outcome = session.settings, analysis.outcome
-    if settings.badge:
-        from covbot.render.badge import render_badge
-
-        _write(session, settings.badge, render_badge(outcome.project.head, outcome.rounding))
-    if not settings.html:
+    settings = session.settings
+    names = {key: name for key in WRITTEN if (name := getattr(settings, key))}
+    files = {key: output_files.destination(session, key, name) for key, name in names.items()}
+    for key, file in files.items():
+        text = {"html": _page, "badge": _badge, "cobertura": _cobertura}[key](session, analysis)
+        output_files.write(file, session.host.redact(text))
+    if "html" not in files:
         return {}
+    return {"html-file": str(files["html"]), "html-artifact": artifact_name("report", settings.name)}
+
+
+def _page(session: Session, analysis: Analysis) -> str:
     from covbot.render.html.page import render_html
 
-    file = _write(session, settings.html, render_html(outcome, analysis.detail, _trend(session), settings.html_source))
-    return {"html-file": str(file), "html-artifact": artifact_name("report", settings.name)}
+    return render_html(analysis.outcome, analysis.detail, _trend(session), session.settings.html_source)
+
+
+def _badge(session: Session, analysis: Analysis) -> str:
+    from covbot.render.badge import render_badge
+
+    return render_badge(analysis.outcome.project.head, analysis.outcome.rounding)
+
+
+def _cobertura(session: Session, analysis: Analysis) -> str:
+    """The coverage behind the project's totals: without ignored files, and with partial lines as they count."""
+    from covbot.render.cobertura import render_cobertura
+
+    merged = analysis.snapshot.coverage if analysis.snapshot else {}
+    counted = {file.path for file in analysis.detail.project_files()}
+    coverage = {path: file for path, file in merged.items() if path in counted}
+    if session.settings.partials == "hit":
+        coverage = {path: file.with_partials_as_hits() for path, file in coverage.items()}
+    return render_cobertura(coverage, session.repository.commit_time(analysis.change.head))
 
 
 def _trend(session: Session) -> Sequence[TrendPoint]:
@@ -120,13 +154,3 @@ def _trend(session: Session) -> Sequence[TrendPoint]:
             TrendPoint(each.commit, each.time, each.tally, each.default_branch) for each in entries[-_TREND_POINTS:]
         ]
     return []
-
-
-def _write(session: Session, name: str, text: str) -> Path:
-    file = Path(os.path.normpath(session.host.cwd / name))  # upload-artifact refuses `..`
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(session.host.redact(text).encode(errors="replace"))
-    except OSError as error:
-        raise CovbotError(f"{name} cannot be written: {error.strerror}. Choose another path.", "unwritable") from None
-    return file

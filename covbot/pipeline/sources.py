@@ -1,5 +1,6 @@
 """The text of the files, before and after the change, and their statements."""
 
+import os
 import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
@@ -13,7 +14,6 @@ from covbot.languages.registry import is_test, language_name
 from covbot.model.diff import Diff, FileDiff, by_old_path
 from covbot.model.settings import Settings
 from covbot.pipeline.background import in_background
-from covbot.settings.load import is_own_file
 from covbot.text import decode_source, split_lines
 
 LARGEST_PARSED = 200_000  # lines of one file
@@ -51,9 +51,11 @@ class Sources:
     def _read(self, path: str) -> bytes:
         file = self._root / path
         try:
-            # A branch could otherwise have any file of this machine shown as its source.
-            if self._repository and file.is_symlink() and not is_own_file(file, self._root):
-                return b""
+            if self._repository and file.is_symlink():
+                # A branch could otherwise have any file of this machine, or an ignored one, shown as its source.
+                target = self._repository.relative(Path(os.path.realpath(file))) or ""
+                if not self._repository.is_tracked(target):
+                    return b""
             return file.read_bytes()
         except (FileNotFoundError, NotADirectoryError):
             return self._read_from_git(path)

@@ -10,12 +10,17 @@ from covbot.model.notice import Notice
 from covbot.model.settings import Settings
 from covbot.settings import codecov
 from covbot.settings.layering import apply
+from covbot.settings.places import READ, WRITTEN, leads_outside, require_in_work_tree
 from covbot.settings.toml import Values, checked_settings, own_table
 from covbot.text import decode
 
 OWN_PLACES = "covbot.toml", "pyproject.toml"
 LARGEST_FILE = 1 << 20
-_FILE_KEYS = "diff", "template", "html", "badge"
+_UNUSED = Notice(
+    "unused-settings",
+    "covbot.toml is used, so [tool.covbot] in pyproject.toml is not. Keep one of them.",
+    "pyproject.toml",
+)
 
 # The bytes of a file, or none if there is no such file.
 Reader = Callable[[Path], bytes | None]
@@ -27,6 +32,15 @@ class Loaded(NamedTuple):
     own_file: Path | None
     codecov_file: str | None
     translation: codecov.Translation | None
+    # The keys whose values come from a settings file that a branch can change, each with that file's name.
+    from_branch: Mapping[str, str]
+
+
+class SettingsFile(NamedTuple):
+    name: str
+    file: Path
+    table: Any  # unchecked
+    is_users_own: bool  # it lies outside the repository, where no branch can change it
 
 
 def read_file(file: Path) -> bytes | None:
@@ -46,44 +60,44 @@ def read_text(file: Path, shown_as: str, read: Reader) -> str | None:
     return None if data is None else decode(data).replace("\r", "\n")
 
 
-def is_own_file(file: Path, root: Path) -> bool:
-    place, root = Path(os.path.realpath(file)), root.resolve()
-    return place.is_relative_to(root) and ".git" not in place.relative_to(root).parts
-
-
 def load(options: Mapping[str, Any], root: Path, cwd: Path, read: Reader = read_file) -> Loaded:
     """`options` are checked values from the command line. All paths in the result are relative to `cwd`."""
-    notices: list[Notice] = []
-    own_file, own = _own_settings(options.get("config"), root, cwd, read, notices)
-    texts = ((place, read_text(root / place, place, read)) for place in codecov.PLACES)
+    found = find_own_settings(options.get("config"), root, cwd, read)
+    used = found[0] if found else None
+    own = _from_root(checked_settings(used.table, used.name), os.path.relpath(root, cwd)) if used else {}
+    from_branch = {key: used.name for key in own if key not in options} if used and not used.is_users_own else {}
+    for key in READ:
+        if key in from_branch:
+            require_in_work_tree(key, own[key], cwd / own[key], root, from_branch[key])
+
+    texts = ((place, _read_settings(root / place, place, root, read)) for place in codecov.PLACES)
     place, text = next(((place, text) for place, text in texts if text is not None), (None, ""))
     translation = codecov.translate(text, place) if place else None
     settings = apply(translation.settings if translation else Settings(), {**own, **options})
-    return Loaded(settings, (*notices, *(translation.notices if translation else ())), own_file, place, translation)
+    notices = (*[_UNUSED] * (len(found) > 1), *(translation.notices if translation else ()))
+    return Loaded(settings, notices, used.file if used else None, place, translation, from_branch)
 
 
-def _own_settings(
-    config: str | None, root: Path, cwd: Path, read: Reader, notices: list[Notice]
-) -> tuple[Path | None, Values]:
+def find_own_settings(config: str | None, root: Path, cwd: Path, read: Reader) -> list[SettingsFile]:
+    """The files that hold settings of covbot's own. The first is the one to use."""
     found = []
     for name, file in [(config, cwd / config)] if config else [(place, root / place) for place in OWN_PLACES]:
-        text = read_text(file, name, read)
+        text = _read_settings(file, name, root, read)
         table = None if text is None else own_table(text, name)
         if table is not None:
-            found.append((name, file, table))
+            places = Path(os.path.normpath(file)), file.resolve()
+            found.append(SettingsFile(name, file, table, not any(place.is_relative_to(root) for place in places)))
         elif config:
             cause = "does not exist" if text is None else "has no [tool.covbot] table"
             raise SettingsError(f"The settings file {config} {cause}. Check --config.")
-    if not found:
-        return None, {}
-    if len(found) > 1:
-        message = "covbot.toml is used, so [tool.covbot] in pyproject.toml is not. Keep one of them."
-        notices.append(Notice("unused-settings", message, "pyproject.toml"))
-    name, file, table = found[0]
-    own = checked_settings(table, name)
-    if "template" in own and not is_own_file(root / own["template"], root):
-        raise SettingsError(f"{name}: the template {own['template']} is outside the repository's files. Move it in.")
-    return file, _from_root(own, os.path.relpath(root, cwd))
+    return found
+
+
+def _read_settings(file: Path, name: str, root: Path, read: Reader) -> str | None:
+    # Errors quote the settings, so a link would have parts of any file on this machine posted.
+    if os.path.lexists(file) and leads_outside(file, root):
+        raise SettingsError(f"{name} leads outside the repository's files. Commit the file itself, or use --config.")
+    return read_text(file, name, read)
 
 
 def _from_root(own: Values, root: str) -> Values:
@@ -94,7 +108,7 @@ def _from_root(own: Values, root: str) -> Values:
 
     for table in own, *own["flags"].values():
         table |= {key: [moved(path) for path in table[key]] for key in ("reports", "base-report") if key in table}
-    own |= {key: moved(own[key]) for key in _FILE_KEYS if key in own}
+    own |= {key: moved(own[key]) for key in (*READ, *WRITTEN) if key in own}
     if "flag" in own:
         own["flag"] = [(name, moved(path)) for name, path in own["flag"]]
     return own

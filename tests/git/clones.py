@@ -4,6 +4,7 @@ import io
 
 from covbot.git.repository import Repository
 from covbot.host import Host
+from covbot.platforms.detect import adapt
 from tests.support.project import Project, clean_environment
 
 
@@ -24,4 +25,4 @@ def grow(project, branch, count):
 
 def opened(project, folder="", **env):
     host = Host(project.root / folder, clean_environment(**env), io.BytesIO(), io.StringIO(), io.StringIO())
-    return Repository.open(host)
+    return Repository.open(adapt(host))

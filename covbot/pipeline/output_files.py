@@ -1,0 +1,82 @@
+"""The page, the badge and the Cobertura file on disk: writing them safely, and taking them back after a failure."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from covbot.errors import CovbotError, SettingsError
+from covbot.settings.load import read_file
+from covbot.settings.places import leads_outside, require_in_work_tree
+
+if TYPE_CHECKING:
+    from covbot.pipeline.session import Session
+
+# How each file that covbot writes begins. Version 0.1.0's page has no `generator`, and is known by its header.
+_OWN = {
+    "html": rb'<!doctype html>\s+<html lang="en">\s+<head>\s(?:<meta [^<]*>\s+)*'
+    rb'(?:<meta name="generator" content="covbot|<title>[^<]*</title>\s+<style>[^<]*</style>\s+</head>\s+<body>\s+'
+    rb'<header>\s+<p class="about"><strong>covbot</strong>)',
+    "badge": rb'<svg xmlns="[^"]+" width="\d+" height="20" viewBox="[\d ]+" role="img" aria-label="coverage: [^"]+">'
+    rb'\s+<title>[^<]+</title>\s+<path d="M63 0H3a3 ',
+    "cobertura": rb"<\?xml [^>]*>\s+<!-- Written by covbot -->",
+}
+
+
+def destination(session: "Session", key: str, name: str) -> Path:
+    """Where to write the file of the setting `key`. Raises if writing there would do harm."""
+    file = Path(os.path.normpath(session.host.cwd / name))  # upload-artifact refuses `..`
+    root, source = session.repository.root, session.loaded.from_branch.get(key)
+    if source:
+        require_in_work_tree(key, name, file, root, source)
+        # The session's reader also sees a file that a sparse checkout leaves out.
+        if _written_as(file) != key if os.path.lexists(file) else session.read(file) is not None:
+            cause = f"{source}: {key} would replace {name}, which covbot did not write"
+            raise SettingsError(f"{cause}. Choose another path, or use --{key}.")
+    elif _is_committed_link(session, file):
+        cause = f"{name} leads outside the repository's files, through a committed symbolic link"
+        raise CovbotError(f"{cause}. Give --{key} the real path.", "unwritable")
+    return file
+
+
+def write(file: Path, text: str) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode(errors="replace"))
+    except OSError as error:
+        raise CovbotError(f"{file} cannot be written: {error.strerror}. Choose another path.", "unwritable") from None
+
+
+def retract(files: Iterable[Path], message: str) -> None:
+    """After a run without a verdict, an earlier run's files must not stand for it. Other files are left alone."""
+    for file in files:
+        with contextlib.suppress(CovbotError, OSError):  # the run's own error is the one to report
+            kind = _written_as(file)
+            if kind == "html":
+                from covbot.render.no_verdict import render_no_verdict
+
+                write(file, render_no_verdict(message))
+            elif kind == "badge":
+                from covbot.model.tally import Rounding, Tally
+                from covbot.render.badge import render_badge
+
+                write(file, render_badge(Tally(), Rounding()))
+            elif kind == "cobertura":
+                file.unlink()
+
+
+def _written_as(file: Path) -> str | None:
+    """The setting under which covbot wrote this file, if it did."""
+    data = read_file(file) if file.is_file() else None
+    return next((key for key, start in _OWN.items() if data and re.match(start, data)), None)
+
+
+def _is_committed_link(session: "Session", file: Path) -> bool:
+    """A branch can put a link where the workflow's `--html report.html` writes. The user's own links are followed."""
+    repository = session.repository
+    if not leads_outside(file, repository.root):
+        return False
+    inside = file.relative_to(repository.root)
+    return any(repository.is_tracked(path.as_posix()) for path in (inside, *inside.parents))
