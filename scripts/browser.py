@@ -43,6 +43,7 @@ class Browser:
     def __init__(self, commands: IO[bytes], answers: IO[bytes]) -> None:
         self._commands, self._answers, self._unread = commands, answers, b""
         self._serial = 0
+        self._page: Path | None = None
         self._session: dict[str, str] = {}
         self._events: list[dict[str, Any]] = []
         tab = self.call("Target.createTarget", url="about:blank")
@@ -53,14 +54,20 @@ class Browser:
 
     def open(self, page: Path, width: int = 1100, scheme: str = "light", place: str = "") -> None:
         """`place` is the end of the address, such as `#project/`."""
-        self._load("about:blank")  # a change of place alone would load nothing
+        if page == self._page:
+            self._load("about:blank")  # a change of place alone would load nothing
+        self._page = page
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self._load(page.as_uri() + place)
 
+    def visit(self, place: str) -> None:
+        """As if the end of the address were edited."""
+        self._move(f"location.hash = {json.dumps(place)}")
+
     def back(self) -> None:
         """To the previous place in the same page."""
-        self.evaluate("new Promise(done => { addEventListener('popstate', () => done()); history.back() })")
+        self._move("history.back()")
 
     def evaluate(self, expression: str) -> Any:
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
@@ -103,6 +110,9 @@ class Browser:
         if "error" in message:
             raise RuntimeError(f"{method}: {message['error']}")
         return dict(message["result"])
+
+    def _move(self, statement: str) -> None:
+        self.evaluate(f"new Promise(done => {{ addEventListener('popstate', () => done()); {statement} }})")
 
     def _load(self, address: str) -> None:
         self._events.clear()

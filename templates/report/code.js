@@ -26,7 +26,7 @@ function gapNote(file, [start, end, kind, advice = [], tests = []]) {
   if (!sentences.length && file.untaken?.(start)) sentences.push([file.untaken(start)]);
   if (tests.length) sentences.push(["Test to extend: ", ...tests.flatMap((test) => [", ", code(test)]).slice(1)]);
   const paragraphs = sentences.map((pieces) => element("p", {}, ...pieces));
-  return paragraphs.length ? element("div", { class: `note ${data.marks[kind].tone}` }, ...paragraphs) : null;
+  return paragraphs.length ? element("div", { class: `note ${data.marks[kind].tone}` }, ...paragraphs) : "";
 }
 
 // Cuts lines 1 to `last` into stretches that are shown or folded.
@@ -71,7 +71,8 @@ class SourceView {
     this.colour = colourer(file.path, source);
     this.rows = new Map();
     // A note follows its gap, or the first line of a gap too long to see at once.
-    this.notes = new Map(file.gaps.map((gap) => [gap[1] - gap[0] < 12 ? gap[1] : gap[0], gap]));
+    this.notes = [];
+    for (const gap of file.gaps) (this.notes[gap[1] - gap[0] < 12 ? gap[1] : gap[0]] ??= []).push(gap);
     this.folds = [];
     this.element = element("div", { class: "code", translate: "no" });
     this.element.style.setProperty("--digits", String(this.length).length);
@@ -92,8 +93,7 @@ class SourceView {
     const block = element("div", {});
     for (let number = start; number <= end; number++) {
       this.rows.set(number, block.appendChild(this.line(number)));
-      const note = this.notes.has(number) && gapNote(this.file, this.notes.get(number));
-      if (note) block.append(note);
+      for (const gap of this.notes[number] ?? []) block.append(gapNote(this.file, gap));
     }
     return block;
   }
@@ -144,7 +144,7 @@ class RangesView {
       const [start, end, kind] = gap;
       const lines = element("a", { href: link(this.file.view, this.file.path, start, end) }, lineRange(start, end));
       this.rows.push(element("div", { class: `line ${data.marks[kind].tone}`, tabindex: -1 }, markLabel(kind), lines));
-      this.more.before(this.rows.at(-1), gapNote(this.file, gap) ?? "");
+      this.more.before(this.rows.at(-1), gapNote(this.file, gap));
     }
     this.more.hidden = this.rows.length === this.file.gaps.length;
   }

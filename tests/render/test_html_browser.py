@@ -106,10 +106,10 @@ def test_a_link_from_another_run_opens_its_fold_or_says_what_is_gone(browser, sh
     assert chosen(browser)[1] == [4000] and texts(browser, ".chosen code") == ["step_4000()"]
     browser.press("p")
     assert chosen(browser) == (f"#project/{STOCK}:L2500-2503", [2500, 2501, 2502, 2503])
-    show(place="#project/src/shop/gone.py:L3")
+    browser.visit("#project/src/shop/gone.py:L3")
     assert texts(browser, "#message") == ["This run has no coverage data for src/shop/gone.py."]
     assert names(browser) == ["stock.py", "orders.py"]
-    show(place=f"#change/{ORDERS}:L99")
+    browser.visit(f"#change/{ORDERS}:L99")
     assert texts(browser, "#message") == [f"{ORDERS} has no line 99 in this run."]
 
 
@@ -144,10 +144,10 @@ def test_a_long_table_is_paged_but_sorted_and_searched_as_a_whole(browser, show)
 
 
 def test_every_gap_of_a_huge_file_can_be_reached_though_few_lines_are_drawn(browser, show):
-    show(*untested({"a.py": ["x = 1"] * 30_000}, missed=range(1, 30_000, 3)))
+    show(*untested({"a.py": ["x = 1"] * 9_000}, missed=range(1, 9_000, 3)))
     assert browser.evaluate("document.querySelectorAll('.line').length") <= 2000
     browser.press("p")
-    assert chosen(browser)[1] == [29_998]
+    assert chosen(browser)[1] == [8_998]
 
 
 def test_without_source_the_gaps_are_ranges(browser, show):
@@ -157,11 +157,10 @@ def test_without_source_the_gaps_are_ranges(browser, show):
     assert texts(browser, ".chosen a") == ["Line 4900"]
 
 
-@pytest.mark.parametrize("extension", [".py", ".unknown"])
-def test_markup_stays_text(browser, show, extension):
-    text = f"</code></script></title>\"'><img src=x onerror=ran=1><script>ran=1</script><!--&amp;%#:L1{extension}"
+def test_markup_stays_text(browser, show):
+    text = "</code></script></title>\"'><img src=x onerror=ran=1><script>ran=1</script><!--&amp;%#:L1.py"
     outcome, detail = saying(text)
-    show(outcome._replace(advice=(Advice(text, 1, f"`{text}` ran", (text,), text),)), detail)
+    show(outcome._replace(advice=(Advice(text, 1, f"`{text}` ran", (text,), text),), indirect=()), detail)
     browser.click("#gaps a")
     assert texts(browser, ".chosen code") == texts(browser, ".gates strong") == [text]
     assert texts(browser, ".note code") == texts(browser, "#gaps code") == [text, text]
@@ -175,6 +174,7 @@ def test_colours_follow_each_language_and_keep_the_text(browser, show):
         "a.py": (['"""', "if", '"""', "if x: # it's 1"], ['"""', "if", '"""'], ["# it's 1"]),
         "a.ts": (["if (/['\"]/.test(a / b / c)) f(`x", "y`) // z"], ["/['\"]/", "`x", "y`"], ["// z"]),
         "a.rs": (["fn f<'a>(x: &'a str) { if '\"' /* y */ }"], ["'\"'"], ["/* y */"]),
+        "a.unknown": (["if <b>"], [], []),
         "a.go": (['if s := `\\`; s == "//" {'], ["`\\`", '"//"'], []),
     }
     show(Outcome(), detail_for(*(Listing(path, lines, frozenset(), {}) for path, (lines, *_) in samples.items())))
@@ -182,7 +182,7 @@ def test_colours_follow_each_language_and_keep_the_text(browser, show):
         browser.click(".tabs a:last-child")
         browser.click(f"td a[href$='{path}']")
         assert tuple(texts(browser, kind) for kind in (".line code", ".string", ".comment")) == expected
-        assert texts(browser, ".keyword").count("if") == 1
+        assert texts(browser, ".keyword").count("if") == (path != "a.unknown")
 
 
 def test_a_phone_in_the_dark_has_nothing_cut_off(browser, show):

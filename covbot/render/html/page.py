@@ -11,7 +11,7 @@ from covbot.model.listing import Detail, TrendPoint
 from covbot.model.notice import counted
 from covbot.model.outcome import Outcome
 from covbot.render import figures, wording
-from covbot.render.engine import environment
+from covbot.render.engine import built_in_templates, environment
 from covbot.render.html.change import SourceChoice, has_code_to_show, shown_files
 from covbot.render.html.data import MOST_SOURCE, page_data
 from covbot.render.html.marks import MARKS
@@ -41,7 +41,7 @@ def render_html(outcome: Outcome, detail: Detail, trend: Sequence[TrendPoint], s
         "most_named": MOST_NAMED,
     }
     style = templates.get_template("report/style.css.j2").render()
-    script = "\n".join(templates.get_template(f"report/{name}.js").render() for name in _SCRIPTS)
+    script = "\n".join(built_in_templates().get_source(templates, f"report/{name}.js")[0] for name in _SCRIPTS)
     files, more_files = shown_files(outcome, detail, source)
     marks_used = {mark for file in files for mark in file.marks.values()}
     if any(file.continued for file in files):
