@@ -255,3 +255,34 @@ def test_a_generated_function_may_share_its_name_with_a_written_one():
 )
 def test_the_name_that_a_reported_function_has_in_the_source(reported, name):
     assert name_in_source(reported) == name
+
+
+@pytest.mark.parametrize(
+    ("name", "piece", "listed"),
+    [
+        pytest.param("a.rs", "a();\n\n// why\nb();\n", (1, 2, 4), id="comments-filtered-out"),
+        pytest.param("a.c", "a();\n\n#if 0\nb();\n#endif\n", (1, 2), id="preprocessor"),
+        pytest.param("a.js", "a();\n/* node:coverage ignore next */\nb();\n", (1, 2), id="marker"),
+        pytest.param("a.go", "a()\n\n// why\nb()\n", (1, 2, 4), id="converted-go-profile"),
+        pytest.param("a.js", "a(`\n/*.js\n`);\nb();\n\n", (1, 4), id="glob-in-a-string"),
+        pytest.param("page.html", "<p>\n\n{% endif %}\n", (1, 2), id="template"),
+    ],
+)
+def test_runs_of_listed_lines_that_tools_cut_short_fit(name, piece, listed):
+    size = piece.count("\n")
+    coverage = listing(*(copy * size + line for copy in range(6) for line in listed))
+    assert ruling(coverage, name, piece * 6) == "fits"
+
+
+@pytest.mark.parametrize("whole_lines", [True, False])
+def test_a_report_merged_from_istanbul_and_v8_fits(whole_lines):
+    spans = (*coverage_of("babel.json", "hard.ts").statements, *(Span(n, 1, n, 1, True) for n in (3, 6, 10, 13, 18)))
+    coverage = listing(2, statements=spans, fingerprint=Fingerprint(whole_lines=whole_lines))
+    assert ruling(coverage, "hard.ts", text_of("hard.ts")) == "fits"
+
+
+def test_misplaced_functions_alone_need_evidence_from_the_base():
+    text = "".join(f"function f{n}() {{\n  a();\n}}\n" for n in range(6))
+    coverage = listing(2, functions=tuple(Function(f"f{n}", 3 * n + 2) for n in range(6)))
+    assert ruling(coverage, "a.js", text) == "doubted"
+    assert ruling(coverage, "a.js", text, base="a();\n" + text) == "refused"

@@ -23,6 +23,9 @@ _LENGTH = re.compile(r"([1-9][0-9]{0,2})_?")
 
 def misplaced_functions(coverage: FileCoverage, source: Source) -> Iterator[Mismatch]:
     named = [(name, function) for function in coverage.functions if (name := name_in_source(function.name))]
+    if source.language == "rust":
+        # Only llvm-cov, which leaves names mangled, is known to give the line of `fn`.
+        named = [(name, function) for name, function in named if function.name.startswith(("_R", "_Z"))]
     strays = [(name, function) for name, function in named if not _is_at(name, function, source)]
     if not strays:
         return

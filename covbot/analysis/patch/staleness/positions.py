@@ -7,6 +7,8 @@ from covbot.analysis.patch.staleness.source import STRONG, WEAK, Mismatch, Sourc
 from covbot.model.coverage import FileCoverage, Span
 
 _SCRIPTS = "javascript", "vue", "svelte"
+_LLVM = "c", "rust", "swift"
+_MARKER = re.compile(r"(?:c8|v8|coverage)[ :](?:ignore|disable|enable)|_EXCL_")
 _TWO_WORD_CHARACTERS = re.compile(r"\w\w")
 _BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 
@@ -19,8 +21,20 @@ def listed_lines(coverage: FileCoverage, source: Source) -> Iterator[Mismatch]:
     if coverage.blocks or coverage.fingerprint.whole_lines or _lists_every_line(coverage):
         return
     for line in sorted(source.without_code):
-        if line > 1 and coverage.at(line) and not (coverage.at(line - 1) and coverage.at(line + 1)):
+        if line == 1 or not coverage.at(line):
+            continue
+        # Converted from Go 1.27's profiles, a run ends on the line after its code.
+        neighbours = [line - 1] if source.language == "go" else [line - 1, line + 1]
+        if any(not coverage.at(other) and not _may_be_cut_out(other, line, source) for other in neighbours):
             yield Mismatch(line, WEAK, f"it lists line {line} of {source.path}, which holds no code")
+
+
+def _may_be_cut_out(unlisted: int, listed: int, source: Source) -> bool:
+    """Whether a marker, an `#if` or a filter for comments may have taken a line out of the middle of a run."""
+    text = source.line(unlisted).strip()
+    if _MARKER.search(text) or _MARKER.search(source.line(listed)):
+        return True
+    return source.language in _LLVM and not source.line(listed).strip() and text.startswith(("#", "/"))
 
 
 def _lists_every_line(coverage: FileCoverage) -> bool:
@@ -62,10 +76,21 @@ def script_statements(coverage: FileCoverage, source: Source) -> Iterator[Mismat
     """Istanbul's statements. Line 1 is passed over, since a byte order mark or a loader's preamble shifts it."""
     if source.language not in _SCRIPTS:
         return
-    check = _whole_line if coverage.fingerprint.whole_lines else _between_tokens
-    for span in coverage.statements:
-        if span.start > 1 and span.start_column and (mismatch := check(span, source)):
+    spans = [span for span in coverage.statements if span.start > 1 and span.start_column]
+    # A report that was merged from two tools has statements of both kinds.
+    are_lines = coverage.fingerprint.whole_lines and all(map(_may_be_a_line, spans))
+    for span in spans:
+        if are_lines:
+            mismatch = _whole_line(span, source)
+        else:
+            is_line = _may_be_a_line(span) and span.end_column and not _whole_line(span, source)
+            mismatch = None if is_line else _between_tokens(span, source)
+        if mismatch:
             yield mismatch
+
+
+def _may_be_a_line(span: Span) -> bool:
+    return span.start_column == 1 and span.start == span.end
 
 
 def _whole_line(span: Span, source: Source) -> Mismatch | None:

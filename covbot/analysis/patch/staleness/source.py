@@ -57,13 +57,17 @@ class Source:
 
     @cached_property
     def without_code(self) -> frozenset[int]:
-        """The lines that are blank or look like comments. One inside a long string may look so too."""
-        found = set()
+        """The lines that are blank or look like comments. Empty for other languages, and for HTML templates."""
         has_slashes = self.language in _SLASH_COMMENTS
-        opener = "//" if has_slashes else "#" if self.language in _HASH_COMMENTS else "\n"
+        if not has_slashes and self.language not in _HASH_COMMENTS:
+            return frozenset()
+        found = set()
+        opener = "//" if has_slashes else "#"
         in_comment = False
         for number, line in enumerate(map(str.strip, self.lines), 1):
-            if in_comment or (has_slashes and line.startswith("/*")):
+            # A `/*` in a long string may never be closed, so a comment goes on only while its lines start with `*`.
+            in_comment = line.startswith("*" if in_comment else "/*") and has_slashes
+            if in_comment:
                 _, closed, rest = line.partition("*/")
                 in_comment, line = not closed, rest
             # In a string, `// ${name}` and `# #{name}` hold code.

@@ -44,7 +44,8 @@ def weigh(coverage: FileCoverage, source: Source, diff: FileDiff) -> Finding | N
     if _weight(explained) >= STRONG:
         return Finding(explained[0].fact, is_proof=True)
     if _are_many(found, coverage, source):
-        return Finding(found[0].fact, is_proof=True)
+        # Tools differ most in where they put a function, so functions alone are no proof.
+        return Finding(found[0].fact, is_proof=found != list(functions.misplaced_functions(coverage, source)))
     suspicious = explained or [mismatch for mismatch in found if mismatch.weight == STRONG]
     return Finding(suspicious[0].fact, is_proof=False) if suspicious else None
 
