@@ -100,6 +100,11 @@ def test_lines_that_had_no_test_before(missed, inherited, sentence):
     assert sentence in unfolded(render_markdown(Outcome(patch=file.patch, files=(file,)), LINKS, COMMENT))
 
 
+def test_punctuation_stays_outside_a_word_that_is_made_inert():
+    outcome = Outcome(warnings=(Notice("odd", "Ask @octo (see #1), or call pay_out()."),))
+    assert "Ask `@octo` (see `#1`), or call `pay_out()`." in render_markdown(outcome, LINKS, COMMENT)
+
+
 def test_uncommitted_work_is_not_passed_off_as_the_commit():
     text = render_markdown(SHOP._replace(context=Context(uncommitted=True)), LINKS, COMMENT)
     assert "covbot on uncommitted work on top of 9c1e77b." in text and "/blob/" not in text

@@ -30,7 +30,7 @@ PIECES = [
 ]
 HOSTILE = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join)
 # What a forge acts on after it has rendered the Markdown, anywhere but in code.
-REFERENCE = re.compile(r"[@#!~%$&]\w|GH-\d|:\+1:|\{\+|\bwww\.\w|://")
+REFERENCE = re.compile(r"[@#!~%$&]\w|\bGH-\d|:\+1:|\{\+|\bwww\.\w|://")
 SEEDED = settings(max_examples=40, derandomize=True, deadline=None)
 
 

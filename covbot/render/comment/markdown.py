@@ -100,7 +100,7 @@ def _closed(start: str) -> str:
 
 def _prose(sentence: str, span: Callable[[str], str]) -> str:
     def word(match: re.Match[str]) -> str:
-        bare = match[0].rstrip(".,;")
+        bare = match[0].rstrip(".,;" if "(" in match[0] else ".,;)")
         return str(span(bare)) + match[0][len(bare) :] if _ACTIVE.search(bare) else match[0]
 
     return _WORD.sub(word, visible(sentence))
