@@ -3,14 +3,14 @@
 from tests.platforms.github.scenes import add_striped, pull, reported, restock, store
 
 
-def test_usual_run_makes_at_most_six_requests(github, project):
+def test_usual_run_makes_at_most_seven_requests(github, project):
     store(github, project)
     job = pull(github, restock(project))
     github.add_comment("<!-- covbot -->\nA pasted copy")
     for _ in "started", "edited":
         github.requests.clear()
         job.publish("--project-target=auto")
-        assert len(github.requests) <= 6 and len(github.writes) == 3
+        assert len(github.requests) <= 7 and len(github.writes) == 3
 
 
 def test_three_thousand_files_directly_and_through_the_relay(github, project):

@@ -61,6 +61,7 @@ class Job(Project):
     def audit(self, log, requests):
         invalid = [request for request in requests if request.problem.startswith("Validation Failed")]
         assert not invalid, "GitHub answers these with 422"
+        assert [request.violation for request in requests if request.violation] == []
         assert len(self.summary.encode()) <= 1024 * 1024, "the runner drops a summary of more than 1 MiB"
         places = {path: path.read_bytes() for path in self.home.rglob("*") if path.is_file()}
         places.pop(self.credentials_file, None)

@@ -44,6 +44,7 @@ class Pull:
     base: str
     base_branch: str = "main"
     state: str = "open"
+    labels: list = field(default_factory=list)
 
     @property
     def label(self):
@@ -55,6 +56,7 @@ class Pull:
             "id": 7000 + self.number,
             "number": self.number,
             "state": self.state,
+            "labels": [{"id": index, "name": name} for index, name in enumerate(self.labels, 1)],
             "user": PERSON,
             "merge_commit_sha": None,
             "url": f"{hub.repository_url}/pulls/{self.number}",

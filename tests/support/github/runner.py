@@ -151,7 +151,8 @@ class Runner:
         self.hub.origin.git("update-ref", f"refs/pull/{number}/merge", merge)
         # The payload's base can lag behind the first parent of the test merge by hours.
         lagging = project.git("merge-base", base, head)
-        self.hub.pulls[number] = Pull(number, FORK if fork else HOME, branch, head, lagging)
+        labels = self.hub.pulls[number].labels if number in self.hub.pulls else []
+        self.hub.pulls[number] = Pull(number, FORK if fork else HOME, branch, head, lagging, labels=labels)
         return self.hub.pulls[number], {"merge": merge, "head": head, "base": base}
 
     def _receive(self, project, refs):

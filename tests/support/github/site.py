@@ -4,7 +4,7 @@ import itertools
 import threading
 from contextlib import nullcontext
 
-from tests.support.github import remote, rest
+from tests.support.github import description, remote, rest
 from tests.support.github.accounts import ACTIONS_BOT, PERSON, Token
 from tests.support.github.faults import Fault
 from tests.support.github.records import REPOSITORY, Comment
@@ -84,6 +84,7 @@ class GitHub:
 
     def _route(self, request):
         if request.path.startswith(rest.PREFIX):
+            request.violation = description.violation(request, rest.PREFIX)
             return self._serve("api", rest.answer, self.requests, request)
         return self._serve("git", remote.answer, self.git_requests, request)
 

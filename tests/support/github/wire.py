@@ -18,6 +18,7 @@ class Request:
     status: int | None = None
     response_bytes: int = 0
     problem: str = ""
+    violation: str = ""  # of the API's published description
     injected: bool = False
 
     @property
