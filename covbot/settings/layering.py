@@ -11,7 +11,7 @@ from covbot.settings.values import gitignore, gitignore_rulings
 _TARGETS: dict[str, GateKind] = {"target": "patch", "project-target": "project"}
 # Every other key is copied to the field of `Settings` that has its name, and it is a bug if there is none.
 _NOT_COPIED = (
-    *(*_TARGETS, "tolerance", "ignore", "tests", "flag", "flags", "carryforward", "components", "precision", "round"),
+    *(*_TARGETS, "ignore", "tests", "flag", "flags", "carryforward", "components", "precision", "round"),
     *("config", "dry-run"),  # read by the commands
 )
 
