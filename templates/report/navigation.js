@@ -23,6 +23,7 @@ function resolved({ view, path, start, end }) {
 function draw() {
   const browsing = place.view === "project";
   document.body.classList.toggle("browsing", browsing);
+  document.querySelector(".crumbs")?.setAttribute("aria-level", browsing ? 1 : 2);
   if (browsing && place.path) return { code: project.showFile(place.path) };
   project?.showFolder(place.folder ?? "");
   const file = changedFiles.get(place.path);
