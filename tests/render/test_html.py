@@ -16,6 +16,7 @@ from covbot.render.html.page import render_html
 from covbot.render.html.trend import chart
 from tests.render.page_samples import DETAIL, ORDERS, OUTCOME, RETRY, STOCK, detail_for, measured
 from tests.render.samples import EXPORT, SHOP, SHOP_LISTINGS, detail_of, history, saying, untested
+from tests.support import project as depot
 
 SHOP_DETAIL = detail_for(*SHOP_LISTINGS)
 
@@ -90,6 +91,18 @@ def test_the_page_says_whose_source_it_holds(choice, held):
     )
     assert (f"holds the source of {len(held)} file" if held else "holds no file's source") in words(page)
     assert data(page)["files"][0]["gaps"] == [[2500, 2503, "missed"], [4900, 4900, "partial"]]
+
+
+def test_a_real_run_holds_unchanged_files_unless_told_not_to(project):
+    project.append(depot.STOCK, depot.RESTOCK).measure()
+
+    def held(*options):
+        project.covbot("check", "--html", "page.html", *options)
+        return dict(data(project.read("page.html"))["sources"])
+
+    assert held().keys() > {depot.STOCK}
+    assert held("--html-source", "changed") == {depot.STOCK: project.read(depot.STOCK).removesuffix("\n")}
+    assert held("--html-source", "none") == {} and "return shelf" not in project.read("page.html")
 
 
 def test_source_that_does_not_fit_leaves_its_ranges():
