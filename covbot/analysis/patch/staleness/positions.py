@@ -9,8 +9,6 @@ from covbot.model.coverage import FileCoverage, Span
 _SCRIPTS = "javascript", "vue", "svelte"
 _LLVM = "c", "rust", "swift"
 _MARKER = re.compile(r"(?:c8|v8|coverage)[ :](?:ignore|disable|enable)|_EXCL_")
-_TWO_WORD_CHARACTERS = re.compile(r"\w\w")
-_BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 
 
 def listed_lines(coverage: FileCoverage, source: Source) -> Iterator[Mismatch]:
@@ -104,22 +102,23 @@ def _whole_line(span: Span, source: Source) -> Mismatch | None:
 
 def _between_tokens(span: Span, source: Source) -> Mismatch | None:
     """A coarse source map puts a start in the indentation, and an end nowhere or beyond its line."""
-    first, start = _in_16_bit_units(source.line(span.start)), span.start_column - 1
-    if span.start in source.without_code or start >= len(first) or _splits_word(first, start):
-        return _off("starts a statement", span.start, span.start_column, WEAK, source)
-    last, end = _in_16_bit_units(source.line(span.end)), span.end_column - 1
-    if end > 0 and (span.end in source.without_code or _splits_word(last, end)):
-        return _off("ends a statement", span.end, span.end_column, WEAK, source)
+    start, start_column, end, end_column, _ = span
+    line = _in_16_bit_units(source.line(start))
+    if start in source.without_code or start_column > len(line) or _splits_word(line, start_column):
+        return _off("starts a statement", start, start_column, WEAK, source)
+    line = line if end == start else _in_16_bit_units(source.line(end))
+    if end_column > 1 and (end in source.without_code or _splits_word(line, end_column)):
+        return _off("ends a statement", end, end_column, WEAK, source)
     return None
 
 
-def _splits_word(line: str, offset: int) -> bool:
-    return offset > 0 and bool(_TWO_WORD_CHARACTERS.match(line, offset - 1))
+def _splits_word(line: str, column: int) -> bool:
+    return 1 < column <= len(line) and line[column - 2 : column].isalnum()
 
 
 def _in_16_bit_units(line: str) -> str:
     """JavaScript counts an emoji as two columns."""
-    return line if line.isascii() else _BEYOND_16_BITS.sub("??", line)
+    return line if line.isascii() else "".join("??" if character > "\uffff" else character for character in line)
 
 
 def _off(what: str, line: int, column: int, weight: int, source: Source) -> Mismatch:
