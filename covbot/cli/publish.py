@@ -19,7 +19,7 @@ from covbot.platforms.interface import Forge, Platform, Run, Texts
 from covbot.platforms.saved import LONGEST_TEXT
 from covbot.render.comment.body import CHECK, SUMMARY, render_failure, render_markdown
 from covbot.render.json_document import outcome_document, to_json
-from covbot.render.terminal.dry_run import render_rehearsal
+from covbot.render.terminal.dry_run import render_dry_run
 from covbot.settings.layering import apply
 
 
@@ -53,7 +53,7 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     how = "none" if platform.run.kind == "merge-queue" else commenting(posted, settings)
     posting = Posting(change.posted_head, posted.context.pr, settings.name, how, posted)
     if dry_run and settings.format == "text":
-        host.print(render_rehearsal(posting, comment, is_push=is_push, has_snapshot=analysis.snapshot is not None))
+        host.print(render_dry_run(posting, comment, is_push=is_push, has_snapshot=analysis.snapshot is not None))
     else:
         outputs.print_outcome(session, analysis, comment)
     # A status against an assumed base could replace the one that the pull request's own run put on the same commit.

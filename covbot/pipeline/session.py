@@ -66,6 +66,8 @@ def open_session(
     else:
         read = _from_checkout(repository, source)
     loaded = load(options, repository.root, host.cwd, read)
+    if loaded.settings.committed and not run.commits_only:
+        loaded = loaded._replace(settings=_without_untracked(loaded.settings, repository))
     session = Session(
         host, platform, repository, _remote(repository, loaded.settings.remote, host, patient), loaded, read, options
     )
@@ -92,6 +94,12 @@ def out_of_reach(platform: Platform, what: str, cause: GitError | str) -> GitErr
     if isinstance(cause, GitError) and cause.kind == "denied":
         advice = f"{platform.remedies.fetch_denied} Or: {advice[0].lower()}{advice[1:]}"
     return GitError(f"{what} is not in this checkout, and {cause}. {advice}", "missing-commit")
+
+
+def _without_untracked(settings: Settings, repository: Repository) -> Settings:
+    """A report lists a scratch file like any other, and it would lower the coverage of the committed project."""
+    untracked, ignore = frozenset(repository.untracked), settings.ignore
+    return settings._replace(ignore=lambda path: path in untracked or bool(ignore and ignore(path)))
 
 
 def _remote(repository: Repository, name: str | None, host: Host, patient: bool) -> Remote | None:

@@ -35,7 +35,7 @@ class Delivery:
                 return
             self.refused.add(permission)
             if self.platform.run.is_read_only:  # which is no fault, and nothing for the author to act on
-                self.platform.host.log(f"{message} A fork's token is read-only, even with {permission}: write.")
+                self.platform.host.log(f"{message} {self.forge.fork_remedy(permission)}")
             else:
                 self.platform.problem(f"{message} {self.forge.remedy(error.status, str(error), permission)}")
 

@@ -100,6 +100,7 @@ class Forge(ABC):
     name: str  # "GitHub"
     token_variable: str  # must be one of `detect.TOKEN_VARIABLES`
     git_user = "x-access-token"  # the user name that goes with the token, for git
+    signs_git_in = True  # false while it is only a guess that the server is this forge's
 
     def __init__(self, host: Host, server_url: str, repository: str, run_url: str | None) -> None:
         self.host = host
@@ -138,6 +139,10 @@ class Forge(ABC):
     @abstractmethod
     def remedy(self, status: int | None, message: str, permission: str) -> str:
         """What to do about a request that was refused. `permission` is what `publish` gave to `delivery.part`."""
+
+    def fork_remedy(self, permission: str) -> str:
+        """Takes the place of `remedy` in a fork's run."""
+        return f"A fork's token is read-only, even with {permission}: write."
 
 
 class Relayed(NamedTuple):
@@ -193,7 +198,9 @@ class Platform:
     def git_credentials(self) -> tuple[GitConfig, ...]:
         """Ways for git to sign in to a remote, tried in turn while it is denied. An empty one leaves it to git."""
         forge = self.forge
-        return (basic_auth(forge.server_url, forge.git_user, forge.token),) if forge and forge.token else ()
+        if not forge or not forge.token or not forge.signs_git_in:
+            return ()
+        return (basic_auth(forge.server_url, forge.git_user, forge.token),)
 
     # The log, and the job's page
 

@@ -1,0 +1,50 @@
+"""Uncommitted work counts on a laptop, unless `--committed` is given."""
+
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.platforms.github.scenes import RESTOCKED, lower, reported, restock
+from tests.support.project import RESTOCK, STOCK, SUITE, assignments
+
+SCRATCH = "src/depot/scratch.py"
+
+
+def test_result_says_whether_it_holds_uncommitted_work(project):
+    def uncommitted(*arguments):
+        return reported(project).check(*arguments).json["context"]["uncommitted"]
+
+    project.append(STOCK, RESTOCK)
+    assert uncommitted()
+    project.commit()
+    assert not uncommitted()
+    project.write({"NOTES.md": "Notes\n"})
+    assert uncommitted() and not uncommitted("--committed")
+
+
+def test_hook_leaves_a_scratch_file_out_of_the_patch_and_the_project(project):
+    (hook,) = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+    reported(restock(project).write({SCRATCH: assignments(5)}), RESTOCKED | {SCRATCH: [0] * 5})
+    assert project.check().patch == (1, 8)
+    result = project.covbot(*shlex.split(hook["entry"])[1:], "--format=json")
+    assert (result.patch, result.json["project"]["head"]["lines"]) == ((1, 3), 17)
+    assert result.warnings == {"uncommitted-work"}
+
+
+def test_report_of_uncommitted_edits_to_the_patch_gives_no_verdict(project):
+    restock(project).write({STOCK: "A = 1\n" + project.read(STOCK)})
+    reported(project, RESTOCKED | {STOCK: {1: 1} | lower(RESTOCKED[STOCK], 1)})
+    assert project.check("--committed").refused(f"uncommitted changes to {STOCK}", "Commit or stash")
+    assert "stale-report" in project.check("--committed", "--stale=warn").warnings
+
+
+@pytest.mark.parametrize(("path", "age", "warned"), [(SUITE, -10, True), (STOCK, 10, False)])
+def test_other_uncommitted_edits_do_not_stop_the_verdict(project, path, age, warned):
+    reported(restock(project)).write({path: "A = 1\n" + project.read(path)})
+    edited = (project.root / "lcov.info").stat().st_mtime + age
+    os.utime(project.root / path, (edited, edited))
+    result = project.check("--committed")
+    assert result.patch == (1, 3) and ("uncommitted-work" in result.warnings) == warned
