@@ -10,7 +10,7 @@ _COMMENT_HEADINGS = {
 }
 
 
-def render_rehearsal(posting: Posting, comment: str, *, is_push: bool, has_snapshot: bool) -> str:
+def render_dry_run(posting: Posting, comment: str, *, is_push: bool, has_snapshot: bool) -> str:
     lines = ["Dry run: nothing is posted or stored.", ""]
     if is_push:
         lines += [f"Snapshot: {f'would be stored for {posting.head[:7]}' if has_snapshot else 'none'}", ""]
