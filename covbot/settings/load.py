@@ -95,9 +95,13 @@ def find_own_settings(config: str | None, root: Path, cwd: Path, read: Reader) -
 
 def _read_settings(file: Path, name: str, root: Path, read: Reader) -> str | None:
     # Errors quote the settings, so a link would have parts of any file on this machine posted.
-    if os.path.lexists(file) and leads_outside(file, root):
+    if os.path.lexists(file) and leads_outside(file, root) and not _is_other_tools(file):
         raise SettingsError(f"{name} leads outside the repository's files. Commit the file itself, or use --config.")
     return read_text(file, name, read)
+
+
+def _is_other_tools(file: Path) -> bool:
+    return file.name == "pyproject.toml" and file.is_file() and b"covbot" not in (read_file(file) or b"")
 
 
 def _from_root(own: Values, root: str) -> Values:

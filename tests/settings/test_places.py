@@ -92,6 +92,11 @@ def test_settings_file_that_is_a_link_to_elsewhere(change, name):
     assert change.check().refused(name, "leads outside")
 
 
+def test_linked_pyproject_without_covbots_settings_is_no_matter(change):
+    (change.root / "pyproject.toml").symlink_to("../notes.txt")
+    assert change.check().code == 0
+
+
 @pytest.mark.parametrize("target", ["../../notes.txt", "../secret.json"])
 def test_link_does_not_put_a_private_file_on_the_page(change, target):
     (change.root / "src/leak.py").symlink_to(target)
