@@ -3,7 +3,8 @@
 from typing import Literal
 
 # Why a git command failed. `denied` is the remote refusing the credentials, and `missing` its lacking a commit or ref.
-GitFailure = Literal["denied", "missing", "unreachable", "timeout", "locked", "offline", "other"]
+# `timeout` is git giving up, and `silent` is covbot ending a git that gave no answer.
+GitFailure = Literal["denied", "missing", "unreachable", "timeout", "silent", "locked", "offline", "other"]
 
 
 class CovbotError(Exception):

@@ -65,7 +65,7 @@ class Git(NamedTuple):
                 out, err = process.communicate(stdin, self.timeout)
             except subprocess.TimeoutExpired:
                 message = f"git {arguments[0]} gave no answer in {self.timeout:g} seconds"
-                raise GitError(message, kind="timeout") from None
+                raise GitError(message, kind="silent") from None
             finally:
                 _stop(process)
         # git grep reports a file that it cannot read, and still exits with 0 or 1.

@@ -46,11 +46,9 @@ class Remote:
             try:
                 return self._signed_in(git or self.repository.git, arguments)
             except GitError as error:
-                # A run that covbot ended has had its time. A time-out of git's own may come early, and pass.
-                may_pass = error.kind in ("unreachable", "locked", "timeout") and "gave no answer" not in str(error)
-                if pauses and may_pass:
+                if pauses and error.kind in ("unreachable", "locked", "timeout"):
                     self._host.sleep(pauses.pop(0))
-                elif error.kind == "timeout":
+                elif error.kind in ("timeout", "silent"):
                     self._silence = error
                 else:
                     raise

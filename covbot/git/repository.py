@@ -19,24 +19,27 @@ _INSTALLED = re.compile(r"(?:^|/)(?:site-packages|node_modules)/")
 
 
 class Repository:
-    def __init__(self, git: Git, git_dir: Path, index: Path, shallow_file: Path) -> None:
+    def __init__(self, git: Git, git_dir: Path, index: Path, shallow_file: Path, head: str | None) -> None:
         self.git = git
         self.root = git.cwd
         self.git_dir = git_dir
         self.index = index
         self.shallow_file = shallow_file
         self.shallow = shallow_file.exists()
-        self._present: set[str] = set()  # ids of commits that git has shown to be here
+        self._head = head
+        self._present = {head} if head else set()  # ids of commits that git has shown to be here
         self._headers: dict[str, list[str]] = {}
 
     @classmethod
     def open(cls, host: Host) -> "Repository":
         git = Git.quiet(host.cwd, host.git_env)
-        git, (root, git_dir, index, shallow_file) = _locate(git, host.trusted_folders)
+        git, (root, git_dir, index, shallow_file, *head) = _locate(git, host.trusted_folders)
         # A hook is given relative paths, which mean something else from the root.
         absolute = {"GIT_DIR": git_dir, "GIT_WORK_TREE": root, "GIT_INDEX_FILE": str(host.cwd / index)}
         env = {name: absolute.get(name, value) for name, value in git.env.items()}
-        return cls(Git(Path(root), env), Path(git_dir), host.cwd / index, host.cwd / shallow_file)
+        return cls(
+            Git(Path(root), env), Path(git_dir), host.cwd / index, host.cwd / shallow_file, head[0] if head else None
+        )
 
     def go_offline(self) -> None:
         """From now on, a file that a partial clone lacks is an error instead of a download."""
@@ -65,12 +68,11 @@ class Repository:
         named = [value for key, value in self.config if key == "extensions.partialclone"]
         return [key[7:-9] for key in keys if key.startswith("remote.") and key.endswith(".promisor")] + named
 
-    @cached_property
+    @property
     def head(self) -> str:
-        head = self.commit("HEAD")
-        if not head:
+        if not self._head:
             raise GitError(f"{self.root} has no commit to compare with. Make a first commit.", "no-commit")
-        return head
+        return self._head
 
     @property
     def merging(self) -> list[str]:
@@ -209,14 +211,19 @@ def read_config(git: Git) -> list[tuple[str, str]]:
 
 
 def _locate(git: Git, trusted: Sequence[str]) -> tuple[Git, list[str]]:
-    """Finds the root, git's folder, the index and the shallow file, and returns a git that may use them.
+    """Finds the root, git's folder, the index, the shallow file and any HEAD, with a git that may use them.
 
     In a container job the checkout belongs to another user, and git refuses it. It is used all the same if it lies
     in a `trusted` folder. Naming it in GIT_DIR works in every git; `safe.directory` in the environment needs 2.38.
     """
-    question = "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-path", "index", "--git-path", "shallow"
+
+    def ask(git: Git) -> tuple[Git, list[str]]:
+        places = "--show-toplevel", "--absolute-git-dir", "--git-path", "index", "--git-path", "shallow"
+        answer = git.run("rev-parse", *places, "--quiet", "--verify", "HEAD^{commit}", may_be_none=True)
+        return git, os.fsdecode(answer).split("\n")[:-1]
+
     try:
-        return git, git.text(*question).split("\n")
+        return ask(git)
     except GitError as error:
         if "not a git repository" in str(error) or "work tree" in str(error):
             advice = "Run covbot inside a checkout; in a workflow, add actions/checkout before it."
@@ -228,5 +235,4 @@ def _locate(git: Git, trusted: Sequence[str]) -> tuple[Git, list[str]]:
     if not any(root.is_relative_to(Path(folder).resolve()) for folder in trusted):
         advice = f"If you trust it, run: git config --global --add safe.directory {shlex.quote(str(root))}"
         raise GitError(f"git refuses {root}, because it belongs to another user. {advice}")
-    git = git.with_env(GIT_DIR=str(root / ".git"), GIT_WORK_TREE=str(root))
-    return git, git.text(*question).split("\n")
+    return ask(git.with_env(GIT_DIR=str(root / ".git"), GIT_WORK_TREE=str(root)))
