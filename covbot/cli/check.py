@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from covbot.cli.skip import skip_if_nothing_to_judge
 from covbot.host import Host
 from covbot.pipeline import outputs
 from covbot.pipeline.revisions import find_change
@@ -13,6 +14,8 @@ from covbot.render.terminal.style import progress, style_for
 
 def run(host: Host, options: Mapping[str, Any]) -> int:
     session = open_session(host, options)
+    if skip_if_nothing_to_judge(session.platform, as_json=session.settings.format == "json"):
+        return 0
     with progress(host.stderr, style_for(host.stderr, host.env)) as step:
         step("Finding the base")
         analysis = analyse(session, find_change(session), step)

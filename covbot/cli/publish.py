@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
+from covbot.cli.skip import skip_if_nothing_to_judge
 from covbot.errors import CovbotError, EventError, as_covbot_error
 from covbot.host import Host
-from covbot.model.outcome import Context, Outcome
 from covbot.model.posting import Failure, Posting, commenting
 from covbot.model.settings import Settings
 from covbot.pipeline import outputs
@@ -15,10 +15,9 @@ from covbot.pipeline.run import Analysis, analyse
 from covbot.pipeline.session import Session, open_session
 from covbot.platforms.delivery import post
 from covbot.platforms.detect import detect
-from covbot.platforms.interface import Forge, Platform, Run, Texts
+from covbot.platforms.interface import Forge, Platform, Texts
 from covbot.platforms.saved import LONGEST_TEXT
 from covbot.render.comment.body import CHECK, SUMMARY, render_failure, render_markdown
-from covbot.render.json_document import outcome_document, to_json
 from covbot.render.terminal.dry_run import render_dry_run
 from covbot.settings.layering import apply
 
@@ -31,8 +30,8 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     try:
         if not forge and not dry_run and platform.run.kind == "local":
             raise EventError(f"Nothing says where to post. {platform.remedies.no_forge}", "no-repository")
-        if reason := _nothing_to_judge(platform.run):
-            return _skip(platform, settings, reason)
+        if skip_if_nothing_to_judge(platform, as_json=settings.format == "json"):
+            return 0
         session = open_session(host, options, platform=platform)._replace(posts=bool(forge))
         settings = session.settings
         if forge and not platform.in_ci and not settings.committed and not session.repository.is_clean():
@@ -95,19 +94,3 @@ def _publish_failure(
             gate = next((rule.name for rule in settings.gates), "patch")
             posting = Posting(head, run.pr or settings.pr, settings.name, how, failure=failure, gate=gate)
             post(platform, forge, posting, Texts(text, text), settings)
-
-
-def _nothing_to_judge(run: Run) -> str | None:
-    if run.deleted:
-        return "This push deleted a ref, so there is nothing to measure."
-    if run.closed and not run.just_closed:  # a label or an edit, with the base branch checked out
-        return f"Pull request {run.pr} is closed, so its last verdict stands."
-    return None
-
-
-def _skip(platform: Platform, settings: Settings, reason: str) -> int:
-    outcome = Outcome(context=Context(has_patch=False))
-    platform.add_summary(reason + "\n")
-    platform.set_outputs(outcome)
-    platform.host.print(to_json(outcome_document(outcome)) if settings.format == "json" else reason)
-    return 0

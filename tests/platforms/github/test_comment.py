@@ -83,7 +83,7 @@ def test_names_keep_comments_and_checks_apart(github, job):
 def test_never_leaves_comments_alone(github, job):
     job.publish("--comment=never")
     assert job.write({"lcov.info": "?"}).publish("--comment=never").code == 2
-    assert [request.path.rpartition("/")[2] for request in github.requests] == ["check-runs"] * 2
+    assert [request.path.rpartition("/")[2] for request in github.requests] == ["12", "check-runs", "check-runs"]
 
 
 def test_changes_starts_a_comment_only_for_news_and_then_keeps_it_true(github, job):

@@ -29,7 +29,9 @@ def striped(github, project):
 
 
 def publish_striped(job, target=80):
-    return job.publish(f"--target={target}", "--project-target=10", "--max-annotations=500", "--offline")
+    return job.publish(
+        f"--target={target}", "--project-target=10", "--max-annotations=500", "--waiver-label=", "--offline"
+    )
 
 
 @WAYS

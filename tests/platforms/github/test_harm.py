@@ -12,7 +12,7 @@ from covbot.model.posting import Posting
 from covbot.platforms.github.actions import GitHubActions
 from covbot.platforms.relay_limit import fit
 from tests.platforms.github.scenes import BEFORE, commands, pull, reported, restock
-from tests.platforms.github.test_relay import relay, relay_document, saved
+from tests.platforms.github.test_relay import relay_document, saved
 
 
 @pytest.mark.parametrize(("method", "path"), [("GET", "/pulls/12"), ("PATCH", "/comments")])
@@ -35,6 +35,7 @@ def test_label_on_a_merged_pull_request_changes_nothing(github, project):
     event["pull_request"]["state"] = "closed"
     result = job.write({"../event.json": json.dumps(event)}).publish()
     assert result.code == 0 and github.requests == [] and "last verdict stands" in job.summary
+    assert job.check().json["context"]["has_patch"] is False
 
 
 def test_rejected_snapshot_is_in_the_summary_with_gits_reason(github, project):

@@ -1,0 +1,21 @@
+"""Runs that have nothing to judge. They pass, and leave earlier verdicts as they are."""
+
+from covbot.model.outcome import Context, Outcome
+from covbot.platforms.interface import Platform
+
+
+def skip_if_nothing_to_judge(platform: Platform, *, as_json: bool) -> bool:
+    run = platform.run
+    if run.deleted:
+        reason = "This push deleted a ref, so there is nothing to measure."
+    elif run.closed and not run.just_closed:  # a label or an edit, with the base branch checked out
+        reason = f"Pull request {run.pr} is closed, so its last verdict stands."
+    else:
+        return False
+    from covbot.render.json_document import outcome_document, to_json
+
+    outcome = Outcome(context=Context(has_patch=False))
+    platform.add_summary(reason + "\n")
+    platform.set_outputs(outcome)
+    platform.host.print(to_json(outcome_document(outcome)) if as_json else reason)
+    return True
