@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -57,7 +58,7 @@ class Browser:
         if page == self._page:
             self._load("about:blank")  # a change of place alone would load nothing
         self._page = page
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False)
+        self._resize(width, 800, 1)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self._load(page.as_uri() + place)
 
@@ -93,8 +94,10 @@ class Browser:
 
     def screenshot(self, width: int, height: float, scale: float) -> bytes:
         """A PNG of the page's top left corner."""
-        clip = {"x": 0, "y": 0, "width": width, "height": height, "scale": scale}
-        return base64.b64decode(self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"])
+        # Outside the window, Chromium may capture parts that it has not painted yet.
+        self._resize(width, math.ceil(height), scale)
+        self.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
 
     def events(self, method: str) -> list[dict[str, Any]]:
         """Since the page was opened."""
@@ -110,6 +113,10 @@ class Browser:
         if "error" in message:
             raise RuntimeError(f"{method}: {message['error']}")
         return dict(message["result"])
+
+    def _resize(self, width: int, height: int, scale: float) -> None:
+        size = {"width": width, "height": height, "deviceScaleFactor": scale}
+        self.call("Emulation.setDeviceMetricsOverride", mobile=False, **size)
 
     def _move(self, statement: str) -> None:
         self.evaluate(f"new Promise(done => {{ addEventListener('popstate', () => done()); {statement} }})")
