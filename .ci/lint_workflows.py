@@ -1,36 +1,24 @@
 """Runs actionlint and zizmor over the Action and every workflow that covbot runs, documents or writes."""
 
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
 from covbot import __version__
+from tests.action.documented import documented_workflows
 
 ROOT = Path(__file__).resolve().parent.parent
 RELEASE = f"OWNER/covbot@v{__version__}"
-YAML_BLOCK = re.compile(r"^( *)```ya?ml\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 
 
 def own() -> Iterator[tuple[str, str]]:
     for file in sorted((ROOT / ".github" / "workflows").iterdir()):
         yield file.stem, file.read_text(encoding="utf-8")
-
-
-def documented() -> Iterator[tuple[str, str]]:
-    for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))):
-        text = page.read_text(encoding="utf-8")
-        for block in YAML_BLOCK.finditer(text):
-            workflow = textwrap.dedent(block[2])
-            if re.search(r"^jobs:", workflow, re.MULTILINE):
-                line = text.count("\n", 0, block.start()) + 1
-                yield f"{page.name}-line-{line}", workflow
 
 
 def written() -> Iterator[tuple[str, str]]:
@@ -70,7 +58,7 @@ def passes(command: list[str], workflows: dict[str, str]) -> bool:
 def main() -> int:
     if not shutil.which("actionlint"):
         sys.exit("actionlint is not on PATH. Install it, or install micromamba and run .ci/install.")
-    workflows = dict((*own(), *documented(), *written()))
+    workflows = dict((*own(), *documented_workflows().items(), *written()))
     print(f"Linting action.yml and the workflows {', '.join(workflows)}", flush=True)
     # actionlint checks the inputs and outputs of a local action only.
     local = {name: text.replace(RELEASE, "./") for name, text in workflows.items()}

@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".ci" / "tools"
 WHEELS = TOOLS / "wheels" / sys.implementation.cache_tag
+SAMPLE_WHEELS = WHEELS / "samples"  # what the sample projects' workflows install
 OFFLINE_PIP = {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(WHEELS)}
 _SHIPPED = ("action.yml", "action", "covbot", "templates", "pyproject.toml", "README.md", "LICENSE")
 
@@ -18,6 +19,12 @@ def missing_wheels():
     if stamp.exists() and stamp.read_bytes() == (ROOT / "action" / "requirements.txt").read_bytes():
         return ""
     return "the locked wheels for this Python are not at hand; `bash .ci/install` downloads them"
+
+
+def missing_sample_wheels():
+    """The reason to skip, or an empty string."""
+    found = any(SAMPLE_WHEELS.glob("*.whl"))
+    return "" if found else "the sample projects' wheels are not at hand; `bash .ci/install` downloads them"
 
 
 def copy_source(folder):

@@ -10,35 +10,80 @@ import yaml
 from covbot import __version__
 from covbot.cli.init.command import RELAY, WORKFLOW
 from covbot.cli.init.recipes import find_recipe
-from covbot.cli.init.workflows import relay_workflow, workflow
+from covbot.cli.init.workflows import Choices, relay_workflow, workflow
+from tests.action.parser import parser_errors
 from tests.support.project import Project, run_covbot
 
 PACKAGE = '[project]\nname = "a"\n'
 # The files of a repository, something that its test step runs, and its reports.
 KINDS = [
-    ({"a.py": ""}, "pip install pytest-cov\npython -m pytest --cov", "coverage.xml"),
-    ({"a.py": "", "setup.py": "", "requirements-dev.txt": ""}, "-r requirements-dev.txt -e . ", "coverage.xml"),
+    ({"a.py": ""}, "python -m pytest --cov --cov-branch --cov-context=test", "coverage.json"),
+    (
+        {"a.py": "", "setup.py": "", "requirements-dev.txt": ""},
+        "-r requirements-dev.txt pytest-cov\npython -m pip install -e .\n",
+        "coverage.json",
+    ),
     (
         {"a.py": "", "pyproject.toml": PACKAGE + "[project.optional-dependencies]\ndocs = []\ntest = []\n"},
-        "-e '.[test]' pytest-cov",
-        "coverage.xml",
+        "-e '.[test]'",
+        "coverage.json",
     ),
-    ({"a.py": "", "pyproject.toml": PACKAGE + "[dependency-groups]\ndev = []\n"}, "--group dev", "coverage.xml"),
-    ({"a.py": "", "pyproject.toml": "", "uv.lock": "", ".python-version": "3.12"}, "uv run", "coverage.xml"),
-    ({"a.py": "", "pyproject.toml": "", "poetry.lock": ""}, "poetry run python -m pytest", "coverage.xml"),
-    ({"site/manage.py": ""}, "coverage run manage.py test", "site/coverage.xml"),
+    ({"a.py": "", "pyproject.toml": PACKAGE + "[dependency-groups]\ndev = []\n"}, "--group dev", "coverage.json"),
+    ({"a.py": "", "pyproject.toml": "", "uv.lock": "", ".python-version": "3.12"}, "uv run --no-sync", "coverage.json"),
+    ({"a.py": "", "pyproject.toml": "", "poetry.lock": ""}, "poetry run python -m pytest", "coverage.json"),
+    (
+        {"site/manage.py": "", "site/shop/__init__.py": "", "site/tests/__init__.py": ""},
+        "coverage run --branch --source=shop manage.py test",
+        "site/coverage.json",
+    ),
+    ({"a.py": "", "tox.ini": "[testenv]\ncommands = pytest\n"}, "tox run -e py --skip-pkg-install", "coverage.json"),
+    (
+        {
+            "a.py": "",
+            "tox.ini": "[tox]\nenvlist = lint, py{39,312}-dj{42,52,main}\n[testenv]\ncommands = coverage run t",
+        },
+        "tox run -e py312-dj52 --notest",
+        "coverage.json",
+    ),
+    (
+        {"a.py": "", "pyproject.toml": '[tool.tox.env.tests]\ncommands = [["pytest"]]\n'},
+        "-e tests --skip-pkg-install -x 'tool.tox.env.tests.pass_env+=",
+        "coverage.json",
+    ),
+    (
+        {"a.py": "", "noxfile.py": "def lint(s): ...\ndef tests(\n    s,\n):\n    s.run('pytest')\n"},
+        "nox --session tests --force-python python -R",
+        "coverage.json",
+    ),
+    (
+        {"a.py": "", "hatch.toml": '[envs.test]\nscripts.run = "pytest"\nmatrix = [{python = ["3.9", "3.12"]}]\n'},
+        "hatch run test.py3.12:run",
+        "coverage.json",
+    ),
+    ({"a.py": "", "pyproject.toml": "[tool.hatch.envs.hatch-test]\n"}, "hatch test --cover", "coverage.json"),
+    ({"a.py": "", "tox.ini": "[", "pyproject.toml": "= 1", "noxfile.py": ""}, "python -m pytest", "coverage.json"),
     (
         {"a.ts": "", "package.json": '{"devDependencies": {"jest": "30"}}', "package-lock.json": ""},
-        "npm ci\nnpx jest --coverage",
-        "coverage/lcov.info",
+        "npm ci\nnpx jest --coverage --coverageReporters=json",
+        "coverage/coverage-final.json",
+    ),
+    (
+        {"a.ts": "", "package.json": '{"scripts": {"test": "TZ=UTC jest -i"}, "devDependencies": {"jest": "30"}}'},
+        "npm test -- --coverage",
+        "coverage/coverage-final.json",
     ),
     (
         {"web/a.vue": "", "web/package.json": '{"devDependencies": {"vitest": "3"}}', "web/pnpm-lock.yaml": ""},
-        "pnpm exec vitest run --coverage",
-        "web/coverage/lcov.info",
+        "pnpm exec vitest --run --coverage --coverage.reporter=json",
+        "web/coverage/coverage-final.json",
     ),
     ({"a.js": "", "package.json": "{}", "yarn.lock": ""}, "--frozen-lockfile\nnpx --yes c8", "coverage/lcov.info"),
     ({"a.js": "", "package.json": "{}", "yarn.lock": "", ".yarnrc.yml": ""}, "--immutable", "coverage/lcov.info"),
+    (
+        {"a.js": "", "package.json": '{"devDependencies": {"esm": "3"}}'},
+        "nyc --reporter=json",
+        "coverage/coverage-final.json",
+    ),
     ({"a.go": "", "go.mod": ""}, "go test", "coverage.out"),
     ({"A.java": "", "pom.xml": ""}, "plugin:prepare-agent verify", "**/target/site/jacoco/jacoco.xml"),
     (
@@ -77,11 +122,57 @@ def steps(project):
 
 @pytest.mark.parametrize(("files", "command", "reports"), KINDS)
 def test_each_kind_of_repository_gets_its_own_commands(files, command, reports):
-    text = workflow(suite_of(files), branch="main", action="a/b@c", target=None, gates_as="checks")
+    text = workflow(suite_of(files), Choices("a/b@c"), branch="main", path=WORKFLOW)
     *_, tests, covbot = yaml.safe_load(text)["jobs"]["coverage"]["steps"]
     assert command in tests["run"]
     assert covbot == {"uses": "a/b@c", "with": {"reports": reports}}
     assert tests.get("working-directory") == {"site": "site", "web": "web"}.get(reports.partition("/")[0])
+
+
+@pytest.mark.parametrize(
+    ("settings", "scope"),
+    [
+        ("", "--cov=src "),
+        ('[tool.coverage.run]\nsource = ["shop"]\n', "--cov "),
+        ('[tool.coverage.run]\nsource = [\n  ".",\n]\n', "--cov "),
+        ('[tool.coverage.run]\nsource = ["another_project", "tests"]\n', "--cov=src "),
+        ('[tool.coverage.paths]\nsource = ["src"]\n', "--cov=src "),
+        ('[tool.pytest.ini_options]\naddopts = "--cov=shop"\n', ""),
+    ],
+)
+def test_the_projects_own_choice_of_what_to_measure_holds_if_it_names_its_code(settings, scope):
+    recipe = suite_of({"src/shop/__init__.py": "", "pyproject.toml": settings})
+    assert recipe.commands[-1].startswith(f"python -m pytest {scope}--cov-branch")
+
+
+def gradle(version):
+    return {"A.java": "", "build.gradle": "", "gradle/wrapper/gradle-wrapper.properties": f"gradle-{version}-bin.zip"}
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "value"),
+    [
+        ({"a.py": "", ".python-version": ""}, "python-version-file", ".python-version"),
+        ({"a.py": "", "setup.py": "'Programming Language :: Python :: 3.12'"}, "python-version", "3.12"),
+        ({"web/a.js": "", "web/package.json": "", ".nvmrc": ""}, "node-version-file", ".nvmrc"),
+        ({"a.js": "", "package.json": "", ".tool-versions": "nodejs 22"}, "node-version-file", ".tool-versions"),
+        ({"a.js": "", "package.json": "[]", ".tool-versions": "ruby 3.4"}, "node-version", "lts/*"),
+        ({"a.js": "", "package.json": '{"engines": {"node": "22.x"}}'}, "node-version-file", "package.json"),
+        ({"a.js": "", "package.json": '{"engines": {"node": ">=6"}}'}, "node-version", "lts/*"),
+        ({"a.go": "", "go.mod": "module a\n\ngo 1.24\n"}, "go-version-file", "go.mod"),
+        ({"a.go": "", "go.mod": "module a\n"}, "go-version", "stable"),
+        ({"A.java": "", "pom.xml": "", ".sdkmanrc": ""}, "java-version-file", ".sdkmanrc"),
+        ({"A.java": "", "pom.xml": "<maven.compiler.release>25</maven.compiler.release>"}, "java-version", "25"),
+        (gradle("8.14"), "java-version", "21"),
+        (gradle("7.6"), "java-version", "17"),
+        (gradle("6.9"), "java-version", "11"),
+        ({"app/a.rb": "", "app/Gemfile": "", "app/.ruby-version": ""}, "working-directory", "app"),
+        ({"a.rb": "", "Gemfile": ""}, "ruby-version", "ruby"),
+    ],
+)
+def test_the_language_is_set_up_in_the_projects_version(files, name, value):
+    text = workflow(suite_of(files), Choices("a/b@c"), branch="main", path=WORKFLOW)
+    assert yaml.safe_load(text)["jobs"]["coverage"]["steps"][1]["with"][name] == value
 
 
 @pytest.mark.parametrize(
@@ -112,7 +203,8 @@ def test_the_workflow(project):
     }
     assert document["jobs"]["baseline"]["steps"] == steps(project)
     assert checkout["with"] == {"persist-credentials": False}
-    assert covbot == {"uses": f"OWNER/covbot@v{__version__}", "with": {"reports": "coverage.xml", "target": 80}}
+    assert covbot == {"uses": f"OWNER/covbot@v{__version__}", "with": {"reports": "coverage.json", "target": 80}}
+    assert "&" not in project.read(WORKFLOW), "GitHub Enterprise Server has no YAML anchors"
     assert "Replace OWNER" in result.out
     assert project.git("status", "--porcelain", "--untracked-files=all") == f"?? {WORKFLOW}"
 
@@ -180,18 +272,32 @@ def patch_status(value):
         ({}, ["--target", "auto"], "auto"),
         ({"covbot.toml": "target = 60\n"}, [], None),
         ({"covbot.toml": "target = 60\n"}, ["--target", "70"], 70),
-        ({"covbot.toml": 'target = "auto"\n'}, [], 80),
+        ({"covbot.toml": 'target = "auto"\n'}, [], None),
         ({"covbot.toml": 'target = "off"\n'}, [], None),
         ({"pyproject.toml": '[tool.covbot]\ntarget = "60%"\n'.encode("utf-8-sig")}, [], None),
         ({"pyproject.toml": "[tool.other]\ntarget = 60\n"}, [], 80),
         ({"codecov.yml": patch_status("{default: {target: 60}}").encode("utf-16")}, [], None),
         ({".github/.codecov.yaml": patch_status("off")}, [], None),
-        ({"codecov.yml": patch_status("{core: {target: 60}}")}, [], 80),
+        ({"codecov.yml": patch_status("{core: {target: 60}}")}, [], None),
+        ({"codecov.yml": patch_status("{default: {target: auto}}")}, [], None),
+        ({"codecov.yml": "comment: off"}, [], None),
     ],
 )
 def test_the_target_input_overrides_no_settings_unless_asked(project, files, options, target):
     assert project.write(files).covbot("init", *options).code == 0
     assert steps(project)[-1]["with"].get("target") == target
+
+
+def test_the_report_gets_the_flag_that_a_status_needs(project):
+    project.write({"codecov.yml": patch_status("{default: {flags: [unit]}}")}).covbot("init")
+    assert steps(project)[-1]["with"] == {"flag": "unit=coverage.json"}
+
+
+@pytest.mark.parametrize("flags", ["[unit, e2e]", "['${{ secrets.A }}']"])
+def test_flags_that_cannot_be_given_are_named_and_none_is_guessed(project, flags):
+    result = project.write({"codecov.yml": patch_status(f"{{default: {{flags: {flags}}}}}")}).covbot("init")
+    assert steps(project)[-1]["with"] == {"reports": "coverage.json"}
+    assert "Your settings have gates for the flags" in result.out
 
 
 @pytest.mark.parametrize("files", [{"codecov.yml": "github_checks: false"}, {"covbot.toml": 'gates-as = "statuses"'}])
@@ -251,9 +357,10 @@ def test_it_needs_a_repository(tmp_path):
 def every_variant(tmp_path_factory):
     action = f"OWNER/covbot@v{__version__}"
     suites = [None, *(suite_of(files) for files, _, _ in KINDS)]
-    texts = [workflow(suite, branch="main", action=action, target="80", gates_as="checks") for suite in suites]
-    texts += [workflow(None, branch=name, action=action, target=None, gates_as="statuses") for name in ("1.10", "!c++")]
-    texts += [relay_workflow(action=action, gates_as=gates_as) for gates_as in ("checks", "statuses")]
+    texts = [workflow(suite, Choices(action, "80"), branch="main", path=WORKFLOW) for suite in suites]
+    statuses = Choices(action, gates_as="statuses", flag="unit")
+    texts += [workflow(None, statuses, branch=name, path=WORKFLOW) for name in ("1.10", "!c++")]
+    texts += [relay_workflow(choices) for choices in (Choices(action), statuses)]
     folder = tmp_path_factory.mktemp("workflows")
     for number, text in enumerate(texts):
         (folder / f"{number}.yml").write_text(text, encoding="utf-8")
@@ -271,12 +378,16 @@ def test_every_variant_passes_actionlint(every_variant):
     assert (done.returncode, done.stdout) == (0, "")
 
 
-def test_zizmor_objects_only_to_the_tag_of_covbot(every_variant):
+def test_every_variant_passes_githubs_own_parser(every_variant):
+    assert parser_errors(*every_variant) == []
+
+
+def test_zizmor_objects_only_to_the_tag_of_covbot_and_to_installing_corepack(every_variant):
     findings = json.loads(lint("zizmor", "--offline", "--strict-collection", "--format=json", *every_variant).stdout)
     places = {
         (finding["ident"], place["concrete"]["feature"])
         for finding in findings
         for place in finding["locations"]
-        if place["symbolic"]["kind"] == "Primary"
+        if place["symbolic"]["kind"] == "Primary" and "--force corepack" not in place["concrete"]["feature"]
     }
     assert places == {("unpinned-uses", f"OWNER/covbot@v{__version__}")}

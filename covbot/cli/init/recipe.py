@@ -1,6 +1,29 @@
-"""How to run a repository's tests with coverage."""
+"""How to run a repository's tests with coverage, and the folder from which that is worked out."""
 
-from typing import NamedTuple
+import json
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+_SETUP_ACTIONS = {
+    "go": "actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0",
+    "java": "actions/setup-java@b6effb05e454b25005698d916606bdc6ffcbf961 # v5.7.0",
+    "node": "actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0",
+    "python": "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0",
+    "ruby": "ruby/setup-ruby@0dafeac902942906541bc140009cdbf32665b601 # v1.315.0",
+}
+
+
+class Setup(NamedTuple):
+    """The step that installs a language."""
+
+    tool: str
+    inputs: Mapping[str, str]
+
+    @property
+    def action(self) -> str:
+        return _SETUP_ACTIONS[self.tool]
 
 
 class Recipe(NamedTuple):
@@ -8,5 +31,50 @@ class Recipe(NamedTuple):
     commands: tuple[str, ...]
     reports: str
     advice: str = ""  # what the repository must add before the commands work
-    version_file: str = ""
+    setup: Setup | None = None
+    image: str = ""  # a container image that can run the commands, for GitLab
+    # What to add to a test command that measures nothing yet, as the rest of a sentence that starts "To measure, ".
+    how_to_measure: str = ""
     folder: str = ""
+
+
+class Folder(NamedTuple):
+    """The folder that holds a project's manifest."""
+
+    prefix: str
+    files: frozenset[str]  # of the whole repository
+    read_file: Callable[[str], str]
+
+    def has(self, *names: str) -> bool:
+        return any(self.prefix + name in self.files for name in names)
+
+    def read(self, *names: str) -> str:
+        return "\n".join(self.read_file(self.prefix + name) for name in names if self.has(name))
+
+    def matching(self, pattern: str) -> list[str]:
+        inside = (path.removeprefix(self.prefix) for path in self.files if path.startswith(self.prefix))
+        return sorted(filter(re.compile(pattern).fullmatch, inside))
+
+    def table(self, name: str, *keys: str) -> Mapping[str, Any]:
+        """A table of a TOML or JSON file. It is empty if the file cannot be parsed, which its own tool will report."""
+        try:
+            return table_in((json.loads if name.endswith(".json") else tomllib.loads)(self.read(name)), *keys)
+        except (ValueError, RecursionError):
+            return {}
+
+    def version_file(self, tool: str, *names: str) -> str:
+        """The first of these files here or at the root, else a `.tool-versions` that names the tool, else nothing."""
+        for prefix in self.prefix, "":
+            if found := next((prefix + name for name in names if prefix + name in self.files), ""):
+                return found
+            shared = f"{prefix}.tool-versions"
+            if shared in self.files and re.search(rf"^{tool}\s", self.read_file(shared), re.MULTILINE):
+                return shared
+        return ""
+
+
+def table_in(value: object, *keys: str) -> Mapping[str, Any]:
+    """The mapping under these keys. It is empty where a key is missing or holds something else."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}

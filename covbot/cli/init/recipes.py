@@ -3,34 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
-from covbot.cli.init.recipe import Recipe
+from covbot.cli.init.python import python_recipe
+from covbot.cli.init.recipe import Folder, Recipe, Setup, table_in
 from covbot.languages.registry import is_support, language_name
 from covbot.model.paths import folder as folder_of
 
 _NOT_THE_PROJECT = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|vendor|third[_-]party|static|fixtures|testdata)/")
 # Actions evaluates `${{ }}` in a folder's name, and `reports` reads it as a glob.
 _PLAIN_FOLDER = re.compile(r"[\w./@-]*")
+_JAVA_VERSION = re.compile(
+    r"(?:<(?:java\.version|(?:maven\.compiler\.)?(?:release|target))>|JavaLanguageVersion\.of\(|jvmToolchain\(|VERSION_)"
+    r"([0-9]{1,2})\b"
+)
 _JACOCO = "org.jacoco:jacoco-maven-plugin"
-
-
-class _Folder(NamedTuple):
-    """The folder that holds a project's manifest."""
-
-    prefix: str
-    files: frozenset[str]
-    read_file: Callable[[str], str]
-
-    def has(self, *names: str) -> bool:
-        return any(self.prefix + name in self.files for name in names)
-
-    def read(self, *names: str) -> str:
-        return "\n".join(self.read_file(self.prefix + name) for name in names if self.has(name))
-
-    def matching(self, pattern: str) -> list[str]:
-        inside = (path.removeprefix(self.prefix) for path in self.files if path.startswith(self.prefix))
-        return sorted(filter(re.compile(pattern).fullmatch, inside))
 
 
 def find_recipe(paths: Iterable[str], read: Callable[[str], str]) -> Recipe | None:
@@ -50,74 +36,89 @@ def find_recipe(paths: Iterable[str], read: Callable[[str], str]) -> Recipe | No
         if "" in folders or (folders and rank == 0):
             folder = min(folders, key=lambda name: (name.count("/"), name))
             prefix = f"{folder}/" if folder else ""
-            recipe = write(_Folder(prefix, files, read))
+            recipe = write(Folder(prefix, files, read))
             return recipe._replace(folder=folder, reports=prefix + recipe.reports)
     return None
 
 
-def _python(folder: _Folder) -> Recipe:
-    project = folder.read("pyproject.toml")
-    requirements = folder.matching(r"(?:requirements(?:[-_](?:dev|tests?))?|(?:dev|test)[-_]requirements)\.txt")
-    if folder.has("manage.py") and "pytest" not in project + folder.read("setup.cfg", *requirements):
-        tool, tests = "coverage", ["coverage run manage.py test", "coverage xml"]
-    else:
-        tool, tests = "pytest-cov", ["pytest --cov --cov-report=xml"]
-    if folder.has("uv.lock"):
-        install, runner = ["pipx install uv"], f"uv run --all-extras --with {tool} "
-    elif folder.has("poetry.lock"):
-        install = ["pipx install poetry", "poetry install --all-extras", f"poetry run pip install {tool}"]
-        runner = "poetry run "
-    else:
-        wanted = [f"-r {name}" for name in requirements]
-        if folder.has("setup.py") or re.search(r"^\[(?:project|build-system)\]", project, re.MULTILINE):
-            extras = _test_groups(project, "project.optional-dependencies")
-            wanted.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
-        wanted += [f"--group {name}" for name in _test_groups(project, "dependency-groups")]
-        # `--group` needs pip 25.1.
-        install = ["python -m pip install --upgrade pip", " ".join(["python -m pip install", *wanted, tool])]
-        runner = ""
-    commands = (*install, *(f"{runner}python -m {command}" for command in tests))
-    version_file = f"{folder.prefix}.python-version" if folder.has(".python-version") else ""
-    return Recipe("Python", commands, "coverage.xml", version_file=version_file)
-
-
-def _test_groups(project: str, table: str) -> list[str]:
-    body = project.partition(f"[{table}]\n")[2].partition("\n[")[0]
-    return re.findall(r"^(dev|tests?|testing)\s*=", body, re.MULTILINE)
-
-
-def _javascript(folder: _Folder) -> Recipe:
-    package = folder.read("package.json")
+def _javascript(folder: Folder) -> Recipe:
+    package = folder.table("package.json")
+    # Node has shipped without corepack since version 25.
+    corepack = ["npm install --global --force corepack", "corepack enable"]
     if folder.has("pnpm-lock.yaml"):
-        install, runner = ["corepack enable", "pnpm install --frozen-lockfile"], "pnpm exec"
+        install, execute, test = [*corepack, "pnpm install --frozen-lockfile"], "pnpm exec", "pnpm test"
     elif folder.has("yarn.lock") and folder.has(".yarnrc.yml"):
-        install, runner = ["corepack enable", "yarn install --immutable"], "yarn"
+        install, execute, test = [*corepack, "yarn install --immutable"], "yarn", "yarn test"
     elif folder.has("yarn.lock"):
-        install, runner = ["yarn install --frozen-lockfile"], "yarn"
+        install, execute, test = ["yarn install --frozen-lockfile"], "yarn", "yarn test"
     else:
-        install, runner = ["npm ci" if folder.has("package-lock.json") else "npm install"], "npx"
-    advice = ""
-    if re.search(r'"vitest"\s*:', package):
-        tests = f"{runner} vitest run --coverage --coverage.reporter=lcov"
-        if "@vitest/coverage-" not in package:
+        install, execute, test = ["npm ci" if folder.has("package-lock.json") else "npm install"], "npx", "npm test --"
+    needs = {*table_in(package, "dependencies"), *table_in(package, "devDependencies")}
+    script, advice = str(table_in(package, "scripts").get("test", "")), ""
+    if "vitest" in needs:
+        tool, options = "vitest", "--run --coverage --coverage.reporter=json --coverage.reportsDirectory=coverage"
+        if not any(name.startswith("@vitest/coverage-") for name in needs):
             advice = "Add @vitest/coverage-v8 to the devDependencies in package.json."
-    elif re.search(r'"jest"\s*:\s*"', package):
-        tests = f"{runner} jest --coverage --coverageReporters=lcov"
+    elif needs & {"jest", "react-scripts"}:
+        tool, options = "jest", "--coverage --coverageReporters=json --coverageDirectory=coverage"
+    elif needs & {"nyc", "esm"}:
+        # Under the loader `esm`, c8 reports code that never ran as covered.
+        tests = "npx --yes nyc --reporter=json --report-dir=coverage npm test"
+        return Recipe("JavaScript", (*install, tests), "coverage/coverage-final.json", "", _node(folder), "node:lts")
     else:
         tests = "npx --yes c8 --reporter=lcov npm test"
-    return Recipe("JavaScript", (*install, tests), "coverage/lcov.info", advice)
+        return Recipe("JavaScript", (*install, tests), "coverage/lcov.info", "", _node(folder), "node:lts")
+    # The project's script has its options and variables, but passes more on only if it is one command.
+    is_plain = re.search(rf"\b(?:{tool}|react-scripts)\b", script) and not re.search(
+        r"[;&|]|--(?:run|coverage)\b", script
+    )
+    tests = f"{test if is_plain else f'{execute} {tool}'} {options}"
+    how = f"give {tool} `{options}`"
+    return Recipe(
+        "JavaScript", (*install, tests), "coverage/coverage-final.json", advice, _node(folder), "node:lts", how
+    )
 
 
-def _go(_: _Folder) -> Recipe:
-    return Recipe("Go", ("go test -coverpkg=./... -coverprofile=coverage.out ./...",), "coverage.out")
+def _node(folder: Folder) -> Setup:
+    file = folder.version_file("nodejs", ".nvmrc", ".node-version")
+    # A lower bound such as ">=6" chooses no version.
+    engine = str(folder.table("package.json", "engines").get("node", ">"))
+    if not file and ("node" in folder.table("package.json", "volta") or not engine.startswith(">")):
+        file = f"{folder.prefix}package.json"
+    return Setup("node", {"node-version-file": file} if file else {"node-version": "lts/*"})
 
 
-def _jvm(folder: _Folder) -> Recipe:
+def _go(folder: Folder) -> Recipe:
+    file = folder.version_file("golang", ".go-version")
+    if not file and re.search(r"^go \d", folder.read("go.mod"), re.MULTILINE):
+        file = f"{folder.prefix}go.mod"
+    setup = Setup("go", {"go-version-file": file} if file else {"go-version": "stable"})
+    tests = "go test -coverpkg=./... -coverprofile=coverage.out ./..."
+    return Recipe("Go", (tests,), "coverage.out", "", setup, "golang:1")
+
+
+def _java(folder: Folder) -> Setup:
+    """The runner's own JDK is often too new for the project's Gradle."""
+    if file := folder.version_file("java", ".java-version", ".sdkmanrc"):
+        return Setup("java", {"distribution": "temurin", "java-version-file": file})
+    build = folder.read("pom.xml", *folder.matching(r"(?:[^/]+/)?build\.gradle(?:\.kts)?"))
+    declared = max(map(int, _JAVA_VERSION.findall(build)), default=0)
+    wrapper = re.search(r"gradle-(\d{1,3})\.(\d{1,3})", folder.read("gradle/wrapper/gradle-wrapper.properties"))
+    gradle = (int(wrapper[1]), int(wrapper[2])) if wrapper else (9, 0)
+    supported = 21 if gradle >= (8, 5) else 17 if gradle >= (7, 3) else 11
+    return Setup("java", {"distribution": "temurin", "java-version": str(declared if declared >= 17 else supported)})
+
+
+def _jvm(folder: Folder) -> Recipe:
+    setup = _java(folder)
+    jdk = setup.inputs.get("java-version", "21")
     if folder.has("pom.xml"):
         # A second agent in one JVM stops it.
         agent = "" if "prepare-agent" in folder.read("pom.xml") else f" {_JACOCO}:prepare-agent"
         command = f"{'./mvnw' if folder.has('mvnw') else 'mvn'} --batch-mode{agent} verify {_JACOCO}:report"
-        return Recipe("Maven", (command,), "**/target/site/jacoco/jacoco.xml")
+        return Recipe(
+            "Maven", (command,), "**/target/site/jacoco/jacoco.xml", "", setup, f"maven:3-eclipse-temurin-{jdk}"
+        )
     commands = (
         "cat > \"$RUNNER_TEMP/jacoco.gradle\" <<'EOF'",
         "allprojects { project ->",
@@ -130,44 +131,49 @@ def _jvm(folder: _Folder) -> Recipe:
         f'{"./gradlew" if folder.has("gradlew") else "gradle"} --init-script "$RUNNER_TEMP/jacoco.gradle" '
         "test jacocoTestReport",
     )
-    return Recipe("Gradle", commands, "**/build/reports/jacoco/test/jacocoTestReport.xml")
+    report = "**/build/reports/jacoco/test/jacocoTestReport.xml"
+    how = "apply the jacoco plugin, set `xml.required = true` for jacocoTestReport, and run that task after the tests"
+    return Recipe("Gradle", commands, report, "", setup, f"gradle:jdk{jdk}", how)
 
 
-def _dotnet(folder: _Folder) -> Recipe:
+def _dotnet(folder: Folder) -> Recipe:
     collected = "coverlet.collector" in folder.read(*folder.matching(r".*\.(?:[cf]sproj|vbproj|props)"))
     advice = "" if collected else "Add the package coverlet.collector to each test project."
     command = 'dotnet test --collect:"XPlat Code Coverage" --results-directory TestResults'
-    return Recipe(".NET", (command,), "TestResults/*/coverage.cobertura.xml", advice)
+    return Recipe(
+        ".NET", (command,), "TestResults/*/coverage.cobertura.xml", advice, image="mcr.microsoft.com/dotnet/sdk"
+    )
 
 
-def _ruby(folder: _Folder) -> Recipe:
+def _ruby(folder: Folder) -> Recipe:
+    # setup-ruby reads the version files of its working directory by itself.
+    file = folder.version_file("ruby", ".ruby-version")
+    setup = Setup("ruby", {"working-directory": folder_of(file) or "."} if file else {"ruby-version": "ruby"})
     commands = (
-        "sudo gem install bundler --no-document",
-        'bundle config set path "$RUNNER_TEMP/gems"',
         "bundle install",
         "bundle exec rspec" if folder.matching(r"spec/.*_spec\.rb") else "bundle exec rake test",
     )
     measured = "simplecov" in folder.read("Gemfile", *folder.matching(r"[^/]*\.gemspec"))
     advice = "" if measured else "Add simplecov to the Gemfile, and call SimpleCov.start first in the tests' helper."
-    return Recipe("Ruby", commands, "coverage/.resultset.json", advice)
+    return Recipe("Ruby", commands, "coverage/.resultset.json", advice, setup, "ruby:3", "call SimpleCov.start")
 
 
-def _php(folder: _Folder) -> Recipe:
+def _php(folder: Folder) -> Recipe:
     runner = "pest" if "pestphp/pest" in folder.read("composer.json") else "phpunit"
     tests = f"XDEBUG_MODE=coverage vendor/bin/{runner} --coverage-clover clover.xml"
     return Recipe("PHP", ("composer install --no-interaction", tests), "clover.xml")
 
 
-def _rust(_: _Folder) -> Recipe:
+def _rust(_: Folder) -> Recipe:
     commands = (
         "rustup component add llvm-tools-preview",
         "cargo install --locked cargo-llvm-cov",
         "cargo llvm-cov --workspace --lcov --output-path lcov.info",
     )
-    return Recipe("Rust", commands, "lcov.info")
+    return Recipe("Rust", commands, "lcov.info", image="rust:1")
 
 
-def _c(folder: _Folder) -> Recipe:
+def _c(folder: Folder) -> Recipe:
     if folder.has("CMakeLists.txt"):
         build = [
             "cmake -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=--coverage -DCMAKE_CXX_FLAGS=--coverage",
@@ -181,7 +187,9 @@ def _c(folder: _Folder) -> Recipe:
         build = [f"make {goal} CC='gcc --coverage' CXX='g++ --coverage'"]
     # CMake compiles probes of its own under `build/`.
     report = "pipx run gcovr --exclude build/ --exclude-throw-branches --cobertura coverage.xml"
-    return Recipe("C and C++", (*build, report), "coverage.xml")
+    return Recipe(
+        "C and C++", (*build, report), "coverage.xml", how_to_measure=f"compile with --coverage, and run `{report}`"
+    )
 
 
 _FAMILIES = {
@@ -191,8 +199,8 @@ _FAMILIES = {
     "cython": "python",
 }
 # For each language, the names of its manifests and its recipe.
-_TOOLCHAINS: dict[str, tuple[str, Callable[[_Folder], Recipe]]] = {
-    "python": (r"pyproject\.toml|setup\.(?:py|cfg)|requirements\.txt|manage\.py", _python),
+_TOOLCHAINS: dict[str, tuple[str, Callable[[Folder], Recipe]]] = {
+    "python": (r"pyproject\.toml|setup\.(?:py|cfg)|requirements\.txt|manage\.py", python_recipe),
     "javascript": (r"package\.json", _javascript),
     "go": (r"go\.mod", _go),
     "java": (r"pom\.xml|(?:build|settings)\.gradle(?:\.kts)?", _jvm),

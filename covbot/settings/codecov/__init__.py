@@ -17,6 +17,7 @@ class Translation(NamedTuple):
     notices: tuple[Notice, ...]
     carried: tuple[str, ...]  # a sentence for each thing that holds in covbot
     dropped: tuple[str, ...]  # a sentence for each thing that does not
+    status_flags: tuple[str, ...]  # the flags that a status is limited to
 
 
 def translate(text: str, path: str) -> Translation:
@@ -26,4 +27,5 @@ def translate(text: str, path: str) -> Translation:
 
     ledger = entry.Ledger(path)
     settings = root.read(entry.Entry(ledger, "", document.parse(text, path)))
-    return Translation(settings, tuple(ledger.notices), tuple(ledger.carried), tuple(ledger.dropped))
+    notices, flags = tuple(ledger.notices), tuple(ledger.status_flags)
+    return Translation(settings, notices, tuple(ledger.carried), tuple(ledger.dropped), flags)

@@ -28,6 +28,7 @@ class Ledger:
     notices: dict[Notice, None] = field(default_factory=dict)
     carried: dict[str, None] = field(default_factory=dict)
     dropped: dict[str, None] = field(default_factory=dict)
+    status_flags: dict[str, None] = field(default_factory=dict)
     reads: int = 0
 
     def count_reads(self, reads: int) -> None:

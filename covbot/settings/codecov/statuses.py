@@ -119,6 +119,7 @@ def _named(entry: Entry, kind: GateKind) -> dict[str, Entry]:
 def _status(entry: Entry, gate: GateRule, more_paths: Iterable[Entry]) -> Status:
     """Codecov adds the paths of a status's flags to its own."""
     threshold = entry["threshold"]
+    entry.ledger.status_flags.update(dict.fromkeys(item.name() for item in entry["flags"].items()))
     gate = gate._replace(
         target=_target(entry["target"]),
         tolerance=threshold.percentage("percentage points, such as 0.5 or 1%") if threshold.given else Fraction(0),

@@ -1,0 +1,150 @@
+"""The workflows that the docs show and that `covbot init` writes, executed on a sample project."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import venv
+
+import pytest
+import yaml
+
+from covbot.cli.init.command import WORKFLOW
+from tests.action.documented import documented_workflows
+from tests.action.executor import execute
+from tests.action.parser import parser_errors
+from tests.action.supplies import OFFLINE_PIP, ROOT, SAMPLE_WHEELS, missing_sample_wheels
+from tests.support.project import RESERVE, RESTOCK, STOCK, Project
+
+DOCUMENTED = documented_workflows()
+WITH_TESTS = {name: text for name, text in DOCUMENTED.items() if "command: relay" not in text}
+SAMPLE = {
+    ".gitignore": "__pycache__/\n",
+    "pyproject.toml": '[project]\nname = "depot"\nversion = "1"\n'
+    '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n',
+    # What the docs' `make test` stands for. Only the README's own commands need to test an installation.
+    "Makefile": "test:\n\tPYTHONPATH=src python -m pytest --cov=src --cov-branch --cov-report=xml\n",
+    "src/depot/__init__.py": "",
+    STOCK: RESERVE,
+    "tests/__init__.py": "",
+    "tests/test_stock.py": "from unittest import TestCase\n\nfrom depot import stock\n\n\nclass Stock(TestCase):\n"
+    "    def test_reserve(self):\n        assert stock.reserve({'count': 3}, 2) == 2\n",
+}
+FAILED = {"verdict": "failed", "patch-coverage": "33.33"}
+
+
+@pytest.fixture(scope="module")
+def env(tmp_path_factory):
+    """A job's Python. It already has pytest-cov, which saves each test the installation."""
+    if reason := missing_sample_wheels() or (os.name == "nt" and "the workflows are written for Linux"):
+        pytest.skip(reason)
+    home = tmp_path_factory.mktemp("python")
+    venv.create(home, symlinks=True)
+    # A runner has `gh`, which a workflow may use as git's credential helper.
+    (home / "bin" / "gh").write_text('#!/bin/sh\necho username=x-access-token\necho "password=$GH_TOKEN"\n')
+    (home / "bin" / "gh").chmod(0o755)
+    offline = OFFLINE_PIP | {"PIP_FIND_LINKS": str(SAMPLE_WHEELS), "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    install = [sys.executable, "-m", "pip", "--python", home, "install", "--quiet", "--no-compile", "pip", "pytest-cov"]
+    subprocess.run(install, env=os.environ | offline, check=True)
+    return offline | {"PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}", "PIP_NO_COMPILE": "0"}
+
+
+@pytest.fixture
+def sample(tmp_path):
+    return Project.start(tmp_path / "sample", SAMPLE)
+
+
+def on_untested_function(text, github, sample, env):
+    sample.append(STOCK, RESTOCK).commit()
+    done = execute(text, "pull_request", lambda: github.runner.pull_request(sample), env)
+    assert FAILED.items() <= done.outputs.items() and "failure" in done.results.values(), done.log
+    return done
+
+
+@pytest.mark.parametrize("name", WITH_TESTS)
+def test_a_documented_workflow_fails_an_untested_function(name, github, sample, env):
+    text = WITH_TESTS[name]
+    if "pull_request" in yaml.load(text, yaml.BaseLoader)["on"]:
+        on_untested_function(text, github, sample, env)
+    else:
+        sample.land({STOCK: RESERVE + RESTOCK})
+        done = execute(text, "push", lambda: github.runner.push(sample), env)
+        assert float(done.outputs["project-coverage"]) < 100 and "failure" not in done.results.values(), done.log
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{}, {"tox.ini": "[testenv]\ncommands = python -m unittest\n"}],
+    ids=["pytest", "tox and unittest"],
+)
+def test_the_workflow_that_init_writes_fails_an_untested_function(files, github, sample, env):
+    sample.land(files).covbot("init")
+    done = on_untested_function(sample.land({}).read(WORKFLOW), github, sample, env)
+    assert done.results == {"coverage": "failure", "baseline": "skipped"}
+    assert done.outputs["project-coverage"] == "71.42", "the project's figure holds its code, and not its tests"
+
+
+@pytest.mark.parametrize("strategy", ["", "    strategy: {matrix: {shard: [1, 2]}}\n"], ids=["one job", "a matrix"])
+def test_the_lines_that_init_prints_fail_an_untested_function(strategy, github, sample, env):
+    theirs = (
+        f"on: [push, pull_request]\njobs:\n  test:\n    runs-on: ubuntu-latest\n{strategy}    steps:\n"
+        "      - run: make test\n"
+        "      - uses: codecov/codecov-action@v5\n        with: {files: coverage.xml, flags: unit}\n"
+    )
+    status = "coverage: {status: {patch: {default: {flags: [unit], target: 50}}}}"
+    printed = sample.land({".github/workflows/ci.yml": theirs, "codecov.yml": status}).covbot("init").out
+    workflow, added = yaml.load(theirs, yaml.BaseLoader), yaml.load(printed.split("\n\n")[1], yaml.BaseLoader)["jobs"]
+    workflow["jobs"]["test"]["steps"][-1:] = added["test"].pop("steps")
+    workflow["jobs"]["test"] |= added.pop("test")
+    workflow["jobs"] |= added
+    on_untested_function(yaml.dump(workflow, sort_keys=False), github, sample, env)
+
+
+def test_the_job_that_init_prints_for_gitlab_fails_an_untested_function(sample, env):
+    printed = sample.land({".gitlab-ci.yml": "test: {script: [make test]}\n"}).covbot("init").out
+    job = yaml.safe_load(printed.split("\n\n")[1])["covbot"]
+    base = sample.sha()
+    sample.append(STOCK, RESTOCK).commit().measure("coverage.json", suite="src/depot/stock.py")
+    merge_request = {
+        "CI": "true",
+        "GITLAB_CI": "true",
+        "CI_COMMIT_SHA": sample.sha(),
+        "CI_MERGE_REQUEST_IID": "1",
+        "CI_MERGE_REQUEST_EVENT_TYPE": "detached",
+        "CI_MERGE_REQUEST_DIFF_BASE_SHA": base,
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+        "CI_SERVER_URL": "http://127.0.0.1:9",
+        "CI_API_V4_URL": "http://127.0.0.1:9/api/v4",
+    }
+    result = sample.covbot(*shlex.split(job["script"][-1])[1:], env=merge_request)
+    assert result.code == 1 and re.search(job["coverage"].strip("/"), result.out), result.out + result.err
+    assert STOCK in sample.read(job["artifacts"]["reports"]["coverage_report"]["path"])
+
+
+def test_githubs_own_parser_accepts_the_action_and_every_workflow(tmp_path):
+    for name, text in DOCUMENTED.items():
+        (tmp_path / f"{name}.yml").write_text(text, encoding="utf-8")
+    broken = tmp_path / "broken.yml"
+    broken.write_text("on: push\njobs:\n  a:\n    runs-on: x\n    steps: [{run: x, iff: y}]\n")
+    (error,) = parser_errors(ROOT / "action.yml", *(ROOT / ".github/workflows").iterdir(), *tmp_path.glob("*.yml"))
+    assert "broken.yml" in error and "iff" in error
+
+
+def test_a_release_tags_the_version_moves_the_major_tag_and_never_moves_a_version(tmp_path, env):
+    steps = yaml.safe_load((ROOT / ".github/workflows/release.yml").read_text())["jobs"]["tag"]["steps"]
+    origin, clone = Project.start(tmp_path / "origin", {}), Project.start(tmp_path / "clone", {})
+    clone.git("remote", "add", "origin", str(origin.root))
+
+    def release(version):
+        clone.write({"pyproject.toml": f'[project]\nversion = "{version}"\n'}).commit()
+        done = subprocess.run(["bash", "-ec", steps[-1]["run"]], cwd=clone.root, env=env, capture_output=True)
+        return done.returncode == 0 and clone.sha()
+
+    first, second = release("1.0.0"), release("1.1.0")
+    assert not release("1.1.0") and not release("2.0.0rc1")
+    assert {tag: origin.sha(tag) for tag in origin.git("tag").split()} == {
+        "v1": second,
+        "v1.0.0": first,
+        "v1.1.0": second,
+    }
