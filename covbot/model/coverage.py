@@ -1,8 +1,9 @@
 """What is known about the lines of one file."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, SupportsIndex
 
 from covbot.model.tally import Tally
 
@@ -89,6 +90,11 @@ NO_FINGERPRINT = Fingerprint()
 
 @dataclass(frozen=True, slots=True)
 class FileCoverage:
+    """Every field but `lines` may be read from the report on first use (see `lazy`).
+
+    That takes about a millisecond for a file, so code that visits the whole project keeps to `lines`.
+    """
+
     # `lines[n]` is the class of line n. Index 0 is unused, and there is no trailing NONE.
     lines: bytes = b""
     _: KW_ONLY
@@ -100,6 +106,39 @@ class FileCoverage:
     blocks: tuple[Span, ...] = ()
     functions: tuple[Function, ...] = ()
     fingerprint: Fingerprint = NO_FINGERPRINT
+    # The last two arguments of `lazy`, until the other fields have been read.
+    _pending: "tuple[Callable[[], FileCoverage], bool] | None" = field(
+        default=None, init=False, repr=False, compare=False
+    )
+
+    @classmethod
+    def lazy(cls, lines: bytes, load: "Callable[[], FileCoverage]", has_branches: bool = True) -> "FileCoverage":
+        """Calls `load` for the other fields when one of them is first used. It must be fit for `pickle`."""
+        coverage = object.__new__(cls)
+        object.__setattr__(coverage, "lines", lines)
+        object.__setattr__(coverage, "_pending", (load, has_branches))
+        return coverage
+
+    if not TYPE_CHECKING:  # or mypy would accept any attribute
+
+        def __getattr__(self, name):
+            """Python calls this only for a field that is not set."""
+            if name not in _DETAILS:
+                raise AttributeError(name)
+            load, has_branches = self._pending
+            if name == "branches" and not has_branches:
+                return {}
+            loaded = load()
+            for detail in _DETAILS:
+                object.__setattr__(self, detail, getattr(loaded, detail))
+            object.__setattr__(self, "_pending", None)
+            return getattr(self, name)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """Passing it to another process reads nothing."""
+        return (
+            (FileCoverage.lazy, (self.lines, *self._pending)) if self._pending else object.__reduce_ex__(self, protocol)
+        )
 
     @property
     def tally(self) -> Tally:
@@ -117,7 +156,10 @@ class FileCoverage:
         return (number for number, state in enumerate(self.lines) if state)
 
     def with_partials_as_hits(self) -> "FileCoverage":
-        return replace(self, lines=self.lines.translate(_PARTIALS_AS_HITS), branches={})
+        return FileCoverage.lazy(self.lines.translate(_PARTIALS_AS_HITS), partial(replace, self, branches={}), False)
+
+
+_DETAILS = tuple(each.name for each in fields(FileCoverage) if each.kw_only and each.init)
 
 
 # Keyed by path from the repository's root.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 
 from covbot.model.coverage import HIT, MISS, PARTIAL, Arm, Branches, Coverage, FileCoverage, Fingerprint, Function, Span
 from covbot.model.symbols import source_name
@@ -22,6 +22,18 @@ def merge_coverage(runs: Iterable[Coverage]) -> dict[str, FileCoverage]:
 
 def merge_files(files: Sequence[FileCoverage]) -> FileCoverage:
     """A line ran if it ran in any run; a run without branch data never erases a partial."""
+    first, *others = files
+    if not others:
+        return first
+    # Where branches cannot change any line's class, nothing but the lines has to be read yet.
+    if PARTIAL not in first.lines and all(file.lines == first.lines for file in others):
+        return FileCoverage.lazy(first.lines, partial(merge_in_full, files))
+    if not any(file.branches for file in files):
+        return FileCoverage.lazy(best_classes(file.lines for file in files), partial(merge_in_full, files), False)
+    return merge_in_full(files)
+
+
+def merge_in_full(files: Sequence[FileCoverage]) -> FileCoverage:
     first = files[0]
     if all(file == first for file in files[1:]):
         return first

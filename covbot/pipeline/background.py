@@ -8,7 +8,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def in_background(work: Callable[[], T], worthwhile: bool) -> Callable[[], T]:
+def in_background(work: Callable[[], T], worthwhile: bool = True) -> Callable[[], T]:
     """Starts repeatable work in a forked process, and returns what waits for its result.
 
     Where forking is unsafe, or the child fails for any reason, the work is done here instead, errors and all.

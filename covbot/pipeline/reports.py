@@ -41,7 +41,7 @@ def read_all(found: Sequence[Found]) -> list[RawReport]:
     raws, refusals = [], []
     for report in found:
         try:
-            raws.append(read_report(report.file, report.name))
+            raws.append(read_report(report.file, report.name, in_background))
         except EmptyReport as refusal:
             raws.append(RawReport("", ()))
             refusals.append(refusal)
@@ -139,10 +139,10 @@ class Placer:
         coverage: FileCoverage | None = file.coverage
         if file.trace:
             coverage = self._coveragepy.reanalyse(path, file.trace, "\n".join(self._lines(path)) + "\n")
-        elif file.coverage.blocks:
-            from covbot.reports.formats.go_blocks import code_only, refine
+        elif format == "go" and file.coverage.blocks:
+            from covbot.reports.formats.go_blocks import with_source
 
-            coverage = refine(file.coverage, code_only(self._lines(path)))
+            coverage = with_source(file.coverage, lambda: self._lines(path))
         return coverage.with_partials_as_hits() if coverage and format in self._settings.partials_hit_in else coverage
 
 

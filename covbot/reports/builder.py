@@ -51,8 +51,9 @@ class Budget:
             raise over_limit(f"the report's statements span more than {limits.TOTAL_SPAN_LINES:,} lines in all")
 
     def spend_details(self, count: int = 1) -> None:
-        self.check_details(count)
         self._details += count
+        if self._details > limits.DETAILS:
+            self.check_details(0)
 
     def check_details(self, count: int) -> None:
         """Refuses unless there is room for so many more."""
@@ -83,6 +84,7 @@ class FileBuilder:
         "_functions",
         "_lines",
         "_statements",
+        "_taken",
         "module",
         "path",
     )
@@ -98,6 +100,7 @@ class FileBuilder:
         self._blocks: dict[_Position, bool] = {}
         self._functions: dict[Function, None] = {}
         self._fingerprint = NO_FINGERPRINT
+        self._taken: FileCoverage | None = None
 
     @property
     def is_blank(self) -> bool:
@@ -126,6 +129,11 @@ class FileBuilder:
         self._budget.spend_lines(len(lines))
         self._budget.spend_details(len(branches))
         self._lines, self._branches = lines, branches
+
+    def take(self, coverage: FileCoverage) -> None:
+        """The whole file, from a quick reader."""
+        self._budget.spend_lines(len(coverage.lines))
+        self._taken = coverage
 
     def branches(self, line: int, found: Branches) -> None:
         """All the branches of a line, as one run saw them."""
@@ -164,6 +172,8 @@ class FileBuilder:
         self._fingerprint = self._fingerprint.union(found)
 
     def finish(self, scheme: str, shared: dict[Branches, Branches]) -> FileCoverage:
+        if self._taken:
+            return self._taken
         blocks = _spans(self._blocks)
         for block in sorted(blocks, key=lambda block: block.ran):
             self._reach(block.end)
@@ -194,17 +204,19 @@ class FileBuilder:
             self._lines += bytes(lacking)
 
     def _keep(self, span: Span, spans: dict[_Position, bool]) -> None:
-        if not is_source_line(span.start):
-            return
-        # Source maps and Go's //line comments can put the end before the start.
-        sound = span.end >= span.start and is_source_line(span.end)
-        end, end_column = (span.end, max(span.end_column, 0)) if sound else (span.start, 0)
-        position = span.start, max(span.start_column, 0), end, end_column
+        start, start_column, end, end_column, ran = span
+        if not 0 < start <= end <= limits.LINE_NUMBER:
+            if not is_source_line(start):
+                return
+            # Source maps and Go's //line comments can put the end before the start.
+            if end < start or not is_source_line(end):
+                end, end_column = start, 0
+        position = start, start_column if start_column > 0 else 0, end, end_column if end_column > 0 else 0
         known = spans.get(position)
         if known is None:
             self._budget.spend_details()
-            self._budget.spend_span_lines(end + 1 - span.start)
-        spans[position] = known or span.ran
+            self._budget.spend_span_lines(end + 1 - start)
+        spans[position] = known or ran
 
 
 def _spans(found: dict[_Position, bool]) -> tuple[Span, ...]:
@@ -228,7 +240,7 @@ class ReportBuilder:
         self.budget = Budget()
         # Whether the report's own totals say that there are coverable lines.
         self.claims_lines = False
-        self._format = format_name
+        self.format = format_name
         self._files: dict[tuple[str, object], FileBuilder] = {}
         self._roots: dict[str, None] = {}
 
@@ -262,9 +274,9 @@ class ReportBuilder:
         files = []
         while builders:
             file = builders.pop()
-            files.append(RawFile(file.path, file.finish(self._format, shared), file.module))
+            files.append(RawFile(file.path, file.finish(self.format, shared), file.module))
         if self.claims_lines and not any(file.coverage.lines for file in files):
             raise Refusal(
                 "the report has totals but does not say which lines ran", "Ask the tool for a report with line details."
             )
-        return RawReport(self._format, tuple(reversed(files)), tuple(self._roots))
+        return RawReport(self.format, tuple(reversed(files)), tuple(self._roots))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from covbot.errors import ReportError
 from covbot.model.report import FormatName, RawReport
-from covbot.reports.content import Content
+from covbot.reports.content import Background, Content, in_turn
 from covbot.reports.detection import detect
 from covbot.reports.refusal import NoFiles, Refusal
 
@@ -16,10 +16,10 @@ class EmptyReport(ReportError):
     """The report is sound, but lists no files."""
 
 
-def read_report(file: Path, shown_as: str) -> RawReport:
+def read_report(file: Path, shown_as: str, in_background: Background = in_turn) -> RawReport:
     """Raises `ReportError`, with a message that starts with `shown_as`."""
     try:
-        content = Content(file)
+        content = Content(file, name=shown_as, in_background=in_background)
         return reader_for(detect(content))(content)
     except NoFiles as refusal:
         raise EmptyReport(refusal.message(shown_as)) from None
@@ -58,15 +58,15 @@ def reader_for(name: FormatName) -> Reader:
 
             return go.read
         case "istanbul-json":
-            from covbot.reports.formats import istanbul
+            from covbot.reports.quick import istanbul
 
             return istanbul.read
         case "jacoco":
-            from covbot.reports.formats import jacoco
+            from covbot.reports.quick import jacoco
 
             return jacoco.read
         case "lcov":
-            from covbot.reports.formats import lcov
+            from covbot.reports.quick import lcov
 
             return lcov.read
         case "llvm-cov-json":

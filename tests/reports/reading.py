@@ -1,5 +1,6 @@
 """Reading reports from text, and showing the result briefly."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,7 +23,9 @@ def read(content):
     with TemporaryDirectory() as folder:
         file = Path(folder, "any name")
         file.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_report(file, "the-report")
+        report = read_report(file, "the-report")
+        # A lazy file needs the report until all of it has been read.
+        return report._replace(files=tuple(each._replace(coverage=replace(each.coverage)) for each in report.files))
 
 
 def only(content):

@@ -1,4 +1,8 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
 from covbot.model.coverage import Span
+from covbot.reports.formats.go_blocks import code_only, refine, with_source
 from tests.reports.reading import only, picture, pictures
 
 
@@ -17,3 +21,16 @@ def test_a_profile_without_its_mode_line():
 
 def test_a_block_that_ends_before_it_starts_keeps_its_first_line():
     assert only("mode: set\na.y:3.1,1.9 1 1\n").blocks == (Span(3, 1, 3, 0, True),)
+
+
+GO_LINES = ["", "func f() {", "\t}", "\tx := `a", "b` // c", "\t/* a", '*/ g("}",', "\t)", "} else { é() }"]
+PLACES = st.tuples(st.integers(1, 9), st.integers(0, 14))
+
+
+@given(
+    st.lists(st.sampled_from(GO_LINES), max_size=8), st.lists(st.tuples(PLACES, PLACES, st.integers(0, 1)), min_size=1)
+)
+def test_the_quick_line_classes_are_those_of_the_full_analysis(source, blocks):
+    rows = [f"a.go:{start[0]}.{start[1]},{end[0]}.{end[1]} 1 {count}\n" for start, end, count in blocks]
+    coverage = only("mode: set\n" + "".join(rows))
+    assert with_source(coverage, lambda: source) == refine(coverage, code_only(source))

@@ -4,7 +4,7 @@ import re
 
 from covbot.model.coverage import Span
 from covbot.model.report import RawReport
-from covbot.reports.builder import ReportBuilder
+from covbot.reports.builder import FileBuilder, ReportBuilder
 from covbot.reports.content import Content
 from covbot.reports.refusal import Refusal, quoted
 
@@ -14,6 +14,7 @@ _BLOCK = re.compile(r"(\d{1,18})\.(\d{1,18}),(\d{1,18})\.(\d{1,18})[ \t]+(\d{1,1
 
 def read(content: Content) -> RawReport:
     report = ReportBuilder("go")
+    file: FileBuilder | None = None
     number = 0
     try:
         for number, line in enumerate(content.lines(), 1):  # noqa: B007
@@ -26,7 +27,8 @@ def read(content: Content) -> RawReport:
             if not block or not path:
                 raise Refusal(f"{quoted(line)} is not a block of a Go profile, which may be truncated")
             start, start_column, end, end_column, statements, count = map(int, block.groups())
-            file = report.file(path)
+            if not file or path != file.path:
+                file = report.file(path)
             if statements:
                 file.block(Span(start, start_column, end, end_column, count > 0))
     except Refusal as refusal:

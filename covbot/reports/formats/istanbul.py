@@ -18,18 +18,22 @@ def read(content: Content) -> RawReport:
     report = ReportBuilder("istanbul-json")
     stream = JsonStream(content)
     for path in stream.members():
-        entry = as_object(stream.value(), f"the entry for {quoted(path)}")
-        # Some versions of Jest wrap each entry.
-        entry = as_object(entry.get("data", entry), f"the entry for {quoted(path)}")
-        file = report.file(encodable(path))
-        _add_statements(file, entry)
-        _add_branches(file, entry)
-        _add_functions(file, entry)
-        # Only v8-to-istanbul writes this key.
-        if "all" in entry:
-            file.fingerprint(Fingerprint(whole_lines=True))
+        add_entry(report, path, stream.value())
     stream.expect_end()
     return report.finish()
+
+
+def add_entry(report: ReportBuilder, path: str, value: object) -> None:
+    entry = as_object(value, f"the entry for {quoted(path)}")
+    # Some versions of Jest wrap each entry.
+    entry = as_object(entry.get("data", entry), f"the entry for {quoted(path)}")
+    file = report.file(encodable(path))
+    _add_statements(file, entry)
+    _add_branches(file, entry)
+    _add_functions(file, entry)
+    # Only v8-to-istanbul writes this key.
+    if "all" in entry:
+        file.fingerprint(Fingerprint(whole_lines=True))
 
 
 def _add_statements(file: FileBuilder, entry: _Entry) -> None:

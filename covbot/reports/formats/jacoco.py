@@ -12,10 +12,10 @@ from covbot.reports.xml_stream import Attributes, XmlReportReader
 
 
 def read(content: Content) -> RawReport:
-    return _Reader().read_report(content)
+    return JacocoReader().read_report(content)
 
 
-class _Reader(XmlReportReader):
+class JacocoReader(XmlReportReader):
     def __init__(self) -> None:
         super().__init__("jacoco")
         self._modules = [""]
@@ -68,12 +68,12 @@ class _Reader(XmlReportReader):
             raise Refusal("a <sourcefile> has no name")
         # Two modules can each have a file of the same package and name.
         module = self._modules[-1]
-        self._file = self.report.file(_path(self._package, name), module, apart=module)
+        self._file = self.report.file(source_path(self._package, name), module, apart=module)
         for method in self._methods.pop(name, ()):
             self._file.function(method.name, method.start, ran=method.ran)
 
 
-def _path(package: str, name: str) -> str:
+def source_path(package: str, name: str) -> str:
     # Pester repeats the package's last folders in the name.
     folders, _, base = name.rpartition("/")
     if folders and f"/{package}".endswith(f"/{folders}"):

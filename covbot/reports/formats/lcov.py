@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from covbot.model.coverage import Arm, Fingerprint
 from covbot.model.report import RawReport
@@ -28,10 +29,15 @@ _EXCEPTION_ARM = Arm("", kind="exception")
 def read(content: Content) -> RawReport:
     _check_branch_count(content)
     report = ReportBuilder("lcov")
+    add_records(report, content.lines())
+    return report.finish()
+
+
+def add_records(report: ReportBuilder, lines: Iterable[str]) -> None:
     section: _Section | None = None
     number = 0
     try:
-        for number, line in enumerate(content.lines(), 1):  # noqa: B007
+        for number, line in enumerate(lines, 1):  # noqa: B007
             if section and (usual := _USUAL_LINE.fullmatch(line)):
                 section.file.line(int(usual[1]), usual[2] != "0")
                 continue
@@ -55,7 +61,6 @@ def read(content: Content) -> RawReport:
         raise
     if section:
         raise cut_short(number)
-    return report.finish()
 
 
 def _check_branch_count(content: Content) -> None:
