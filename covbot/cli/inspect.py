@@ -59,7 +59,7 @@ def _placed(host: Host, repository: Repository, options: Mapping[str, Any]) -> P
         found, missing, notices = inputs.gather(settings, host.cwd, repository)
         if not found:
             raise inputs.not_found(missing)
-    placer = Placer(repository.root, repository.files(), Sources(repository.root, {}).lines, settings)
+    placer = Placer(repository.root, repository.files(), Sources(repository, {}).lines, settings)
     pairs, passed_over = with_files(found, read_all(found))
     reports = []
     for report in (placer.report(*pair) for pair in pairs):
