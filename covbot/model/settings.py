@@ -88,7 +88,7 @@ class Settings(NamedTuple):
     informational: bool = False  # holds for every gate
     # What to show
     rounding: Rounding = Rounding()
-    annotations: Literal["missed", "all", "none"] = "missed"
+    annotations: Literal["missed", "all", "none"] | None = None  # not given: as `missed`, but Gitea gets no line marks
     max_annotations: int = 50
     comment: Literal["always", "changes", "never"] = "always"
     # With `changes`, a comment starts when each of these groups has an occasion that holds.

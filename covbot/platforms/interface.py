@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # A `relay` run follows another run, and may post for it. An `other` run was started by hand, by a schedule or the like.
 # A `local` run is one that no CI system describes.
 Kind = Literal["pull-request", "merge-queue", "push", "relay", "other", "local"]
+Wording = Literal["github", "gitea", "gitlab", "other"]
 
 
 class Checkout(NamedTuple):
@@ -156,7 +157,7 @@ class Platform:
     """The defaults suit a CI system that has a plain log and nothing else."""
 
     in_ci = True
-    wording: Literal["github", "gitea", "gitlab", "other"] = "other"  # whose links and advice the views give
+    wording: Wording = "other"  # whose links and advice the views give
     remedies = Remedies()
 
     def __init__(self, host: Host) -> None:

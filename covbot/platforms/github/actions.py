@@ -11,14 +11,14 @@ from covbot.model.outcome import Annotation, Outcome
 from covbot.model.posting import Posting
 from covbot.platforms.github.event import Event, read_event
 from covbot.platforms.github.forge import GitHub
-from covbot.platforms.interface import Forge, Platform, Relayed, Remedies, Run
+from covbot.platforms.interface import Forge, Platform, Relayed, Remedies, Run, Wording
 
 _MOST_ANNOTATIONS = 10  # the runner shows this many of one level for a step
 _COMMAND_START = re.compile(r"(^|[\r\n])([^\S\r\n]*):(?=:)")
 
 
 class GitHubActions(Platform):
-    wording = "github"
+    wording: Wording = "github"
     remedies = Remedies(
         fetch_denied="Give the job contents: read.",
         push_denied="Add contents: write to the permissions of the job that runs on push.",

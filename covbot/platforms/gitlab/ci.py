@@ -2,6 +2,7 @@
 
 from covbot.host import GitConfig
 from covbot.platforms.ci.variables import VariablesPlatform, branch_run
+from covbot.platforms.gitlab.forge import GitLab
 from covbot.platforms.interface import Checkout, Forge, Remedies, Run, basic_auth, is_set
 
 
@@ -12,12 +13,18 @@ class GitLabCi(VariablesPlatform):
         push_denied='Turn on "Allow Git push requests to the repository" under the project\'s job token permissions, '
         "or set GITLAB_TOKEN to a token with the write_repository scope.",
         short_history="Set GIT_DEPTH to 0.",
-        no_forge="The job's exit code is the gate.",
+        no_forge="CI_SERVER_URL and CI_PROJECT_ID are not set. The job's exit code is the gate.",
     )
     run_variable = "CI_JOB_URL"
 
     def find_forge(self) -> Forge | None:
-        return None
+        """A fork's pipeline runs in the fork, while the merge request belongs to the project that it goes into."""
+        server = self.env.get("CI_SERVER_URL", "").rstrip("/") or self.env.get("CI_API_V4_URL", "").removesuffix(
+            "/api/v4"
+        )
+        project_id = self.text("CI_MERGE_REQUEST_PROJECT_ID", "CI_PROJECT_ID")
+        path = self.text("CI_MERGE_REQUEST_PROJECT_PATH", "CI_PROJECT_PATH") or project_id
+        return GitLab(self.host, server, path, project_id) if server and path else None
 
     def read_run(self) -> Run:
         default = self.branch("CI_DEFAULT_BRANCH")

@@ -1,0 +1,1 @@
+"""Gitea, and Forgejo, which has the same API and the same Actions."""

@@ -1,0 +1,72 @@
+"""Gitea Actions and Forgejo Actions. They have GitHub's events and variables, but no annotations and no relay."""
+
+import contextlib
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from covbot.errors import EventError
+from covbot.model.outcome import Annotation
+from covbot.model.posting import Posting
+from covbot.platforms.address import parse_address
+from covbot.platforms.gitea.find import like_github
+from covbot.platforms.github.actions import GitHubActions
+from covbot.platforms.github.forge import GitHub
+from covbot.platforms.interface import Forge, Relayed, is_set
+
+
+def is_gitea_actions(env: Mapping[str, str]) -> bool:
+    """Early runners set neither variable."""
+    has_its_api = is_set(env, "GITHUB_ACTIONS") and env.get("GITHUB_API_URL", "").rstrip("/").endswith("/api/v1")
+    return is_set(env, "GITEA_ACTIONS") or is_set(env, "FORGEJO_ACTIONS") or has_its_api
+
+
+class GiteaActions(GitHubActions):
+    wording = "gitea"
+    remedies = GitHubActions.remedies._replace(
+        fetch_denied="Check that the token can read the repository.",
+        push_denied="Use the token of a job that runs on push, or one with the scope write:repository "
+        "of an account that may write to the repository.",
+        not_the_pull_request="Check out refs/pull/{pr}/head.",
+        no_forge="Set GITHUB_SERVER_URL and GITHUB_REPOSITORY, or use covbot check or --dry-run.",
+    )
+
+    def find_forge(self) -> Forge | None:
+        github = GitHub.find(self.host, None, None)
+        if not github or not self.env.get("GITHUB_SERVER_URL"):  # which would send the token to github.com
+            return None
+        forge = like_github(github)
+        forge.page_url = self._repository_page(forge.repository) or forge.page_url
+        run_id, run_number = self.env.get("GITHUB_RUN_ID", ""), self.env.get("GITHUB_RUN_NUMBER", "")
+        forge.run_id = run_id if run_id.isdecimal() else None
+        forge.run_url = f"{forge.url}/actions/runs/{run_number}" if run_number.isdecimal() else None
+        return forge
+
+    @property
+    def artifacts_url(self) -> str | None:
+        """GitHub's upload-artifact, which the Action uses, refuses to run on other servers."""
+        return None
+
+    def problem(self, message: str) -> None:
+        self.host.log(message)
+
+    def error(self, message: str) -> None:
+        self.host.log(f"covbot: {message}")
+        self.set_outputs(None)
+
+    def annotate(self, annotations: Sequence[Annotation]) -> None:
+        """A workflow command would be one more line in the log, which already lists the uncovered lines."""
+
+    def save_for_relay(self, posting: Posting) -> None:
+        """There is no relay to save for."""
+
+    def collect_for_relay(self) -> Relayed:
+        raise EventError("covbot relay works only on GitHub. Remove its workflow, and require the test job's status.")
+
+    def _repository_page(self, repository: str) -> str | None:
+        """The payload has the server's public address. GITHUB_SERVER_URL is the one that the runner registered with."""
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+            payload = json.loads(Path(self.env.get("GITHUB_EVENT_PATH", "")).read_bytes())
+            if address := parse_address(payload["repository"]["html_url"]):
+                return f"{address.server_url}/{repository}"
+        return None
