@@ -90,9 +90,12 @@ def need_commits(platform: Platform, repository: Repository, remote: Remote | No
 
 
 def out_of_reach(platform: Platform, what: str, cause: GitError | str) -> GitError:
-    advice = platform.remedies.short_history
-    if isinstance(cause, GitError) and cause.kind == "denied":
-        advice = f"{platform.remedies.fetch_denied} Or: {advice[0].lower()}{advice[1:]}"
+    kind, advice = cause.kind if isinstance(cause, GitError) else None, platform.remedies.short_history
+    if kind == "missing":
+        advice = "A force push may have replaced it. Start a run for the newest commit."
+    elif kind in ("denied", "unreachable", "timeout"):
+        first = platform.remedies.fetch_denied if kind == "denied" else "Run this job again."
+        advice = f"{first} Or {advice[0].lower()}{advice[1:]}"
     return GitError(f"{what} is not in this checkout, and {cause}. {advice}", "missing-commit")
 
 

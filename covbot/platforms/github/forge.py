@@ -69,6 +69,8 @@ class GitHub(Forge):
     def remedy(self, status: int | None, message: str, permission: str) -> str:
         if status == 401:
             return "GITHUB_TOKEN is wrong or has expired."
+        if re.search(r"locked|archived|SAML|IP allow list", message):  # these are 403 too
+            return "No permission of the token changes that."
         if "GitHub App" in message:
             use = "Use the job's token with checks: write, or" if self.has_job_token else "To skip the attempt, use"
             return f"A personal token cannot make checks. {use} --gates-as statuses."

@@ -49,7 +49,13 @@ def test_rejected_snapshot_is_in_the_summary_with_gits_reason(github, project):
 def test_outage_is_not_blamed_on_permissions(github, job):
     github.fail(service="git", always=True)
     result = job.publish()
-    assert result.refused("502", "fetch-depth: 0") and "contents:" not in result.err
+    assert result.refused("502", "Run this job again") and "contents:" not in result.err
+
+
+def test_locked_conversation_is_not_blamed_on_permissions(github, job):
+    github.fail("POST", "/comments", status=403, message="Unable to create comment because issue is locked.")
+    (notice,) = commands(job.publish(), "notice")
+    assert "issue is locked" in notice and ": write" not in notice
 
 
 def test_advice_reaches_the_check_and_the_log(github, project):
