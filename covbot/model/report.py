@@ -1,6 +1,6 @@
 """A report as its tool wrote it, and as it reads once its paths are the repository's."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
 from covbot.model.coverage import Coverage, FileCoverage
@@ -54,6 +54,14 @@ class Placement(NamedTuple):
     candidates: tuple[str, ...] = ()  # the files that an ambiguous path fits
 
 
+# For each line of a file, the names of the tests that ran it. Of tests that ran just the same lines, three are named.
+TestsByLine = Mapping[int, frozenset[str]]
+
+
+def no_tests(path: str) -> TestsByLine:
+    return {}
+
+
 class Report(NamedTuple):
     path: str
     format: str
@@ -62,7 +70,5 @@ class Report(NamedTuple):
     placements: tuple[Placement, ...] = ()
     notices: tuple[Notice, ...] = ()
     modified: int = 0  # nanoseconds
-
-
-# For each line of a file, the names of the tests that ran it.
-TestsByLine = Mapping[int, frozenset[str]]
+    # For a path of `coverage`. Each call reads the disk. Empty where the report does not name its tests.
+    tests_by_line: Callable[[str], TestsByLine] = no_tests

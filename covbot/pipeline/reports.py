@@ -15,6 +15,7 @@ from covbot.model.report import RawFile, RawReport, Report
 from covbot.model.settings import Settings
 from covbot.pipeline.background import in_background
 from covbot.pipeline.inputs import Found, require_count
+from covbot.reports.contexts.lookup import Contexts
 from covbot.reports.coveragepy.settings import CoveragePy
 from covbot.reports.paths.evidence import Disk, Evidence
 from covbot.reports.paths.hints import Origin
@@ -115,7 +116,17 @@ class Placer:
                 message = f"{path} does not parse, so {found.name} cannot say what did not run in it. Use coverage xml."
                 notices.append(Notice("unparsed", message, path))
         modified = found.file.stat().st_mtime_ns
-        return Report(found.name, raw.format, found.flag, coverage, tuple(placements), tuple(notices), modified)
+        written = {path: [entry.path for entry in entries] for path, entries in files.items()}
+        return Report(
+            found.name,
+            raw.format,
+            found.flag,
+            coverage,
+            tuple(placements),
+            tuple(notices),
+            modified=modified,
+            tests_by_line=Contexts(found.file, raw.format, self._root, coverage, written).tests_by_line,
+        )
 
     def usable_reports(self, found: Sequence[Found], raws: Sequence[RawReport]) -> Placed:
         """Raises if a report lists files, and none of them is in this tree."""

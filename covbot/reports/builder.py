@@ -189,7 +189,7 @@ class FileBuilder:
             if found.taken < found.total and line < size and lines[line] == HIT:
                 lines[line] = PARTIAL
         return FileCoverage(
-            bytes(lines),
+            bytes(lines).rstrip(b"\0"),
             branches=branches,
             statements=_spans(self._statements),
             blocks=blocks,
@@ -198,8 +198,9 @@ class FileBuilder:
         )
 
     def _reach(self, number: int) -> None:
-        lacking = number + 1 - len(self._lines)
-        if lacking > 0:
+        """Makes room for that line, and for a few more, since rows mostly come in order."""
+        if number >= len(self._lines):
+            lacking = min(number + min(number, 64), limits.LINE_NUMBER) + 1 - len(self._lines)
             self._budget.spend_lines(lacking)
             self._lines += bytes(lacking)
 
@@ -229,6 +230,8 @@ def _named_branches(arms: dict[tuple[ArmKey, str], tuple[bool, Arm]], scheme: st
     Builds number their blocks differently. Were the ids the tool's own, two runs that missed the same arm under
     different numbers would have no miss in common, and would merge into a hit.
     """
+    if all(taken for taken, _ in arms.values()):
+        return Branches(len(arms), len(arms), scheme)
     in_order = (arms[key] for key in sorted(arms))
     missed = [Arm(str(place), *arm[1:]) for place, (taken, arm) in enumerate(in_order) if not taken]
     exceptions = sum(arm.kind == "exception" for arm in missed)

@@ -16,7 +16,7 @@ def whole(value: object, what: str) -> int:
 
 def ran(count: object) -> bool:
     """Racing threads leave negative counts in gcov's data. They are no evidence that anything ran."""
-    return _number(count, "a hit count") > 0
+    return (count if type(count) is int else _number(count, "a hit count")) > 0
 
 
 def _number(value: object, what: str) -> float:

@@ -105,6 +105,11 @@ def _describe(branch: _Entry, index: int, count: int) -> Arm:
 
 def _point(location: object, which: str) -> tuple[int, int]:
     """The line and column from 1, or 0 where a source map has lost it. Istanbul counts columns from 0."""
+    # This is called for every place in a report, so the usual case takes a shorter way.
+    if type(location) is dict and type(point := location.get(which)) is dict:
+        line, column = point.get("line"), point.get("column")
+        if type(line) is int and type(column) is int:
+            return line, column + 1
     point = as_object(as_object(location, "a location").get(which, {}), "a location")
     column = point.get("column")
     return whole(point.get("line") or 0, "a line number"), 0 if column is None else whole(column, "a column") + 1

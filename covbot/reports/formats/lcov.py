@@ -17,6 +17,7 @@ _END = "end_of_record"
 _PADDING = " \t\ufeff"
 # Nearly every record, which takes a shorter way.
 _USUAL_LINE = re.compile(r"DA:([0-9]{1,9}),(0|[1-9][0-9]{0,19})")
+_USUAL_BRANCH = re.compile(r"([0-9]{1,9}),([0-9]{1,9}),([0-9]{1,9}),(?:(-|0)|[1-9][0-9]{0,19})")
 # `FN:start,name` or `FN:start,end,name`. A C++ name can hold commas.
 _FUNCTION = re.compile(r"(\d{1,9}),(?:(\d{1,9}),)?(.*)")
 _FUNCTION_PLACE = re.compile(r"(\d{1,9}),(\d{1,9})(?:,(\d{1,9}))?")
@@ -122,6 +123,10 @@ class _Section:
         self._report.budget.check_details(self._held)
 
     def _branch(self, value: str) -> None:
+        if usual := _USUAL_BRANCH.fullmatch(value):
+            arms, key = self._arms.setdefault(int(usual[1]), {}), (usual[2], usual[3])
+            arms[key] = not usual[4] or (key in arms and arms[key])
+            return
         # In version 2 the branch may be an expression, with commas of its own.
         head, _, count = value.rpartition(",")
         fields = head.split(",", 2)

@@ -68,7 +68,9 @@ def _rows(text: bytes) -> Rows:
     lines = classes(_LINE_NUMBERS.all(numbers), _STATES.all(counts))
     branching = _LINE_NUMBERS.all(branch_lines)
     # A branch that is listed twice was taken if either record says so.
-    if len(set(zip(branching, _BLOCKS.all(blocks), _NAMES.all(branches), strict=True))) < len(branching):
+    are_numbers = b"".join(blocks + branches).isdigit()
+    names = (blocks, branches) if are_numbers else (_BLOCKS.all(blocks), _NAMES.all(branches))
+    if len(set(zip(branching, *names, strict=True))) < len(branching):
         raise Unusual
     for number in compress(branching, _UNTAKEN.all(branch_counts)):
         if number < len(lines) and lines[number] == HIT:

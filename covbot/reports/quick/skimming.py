@@ -63,11 +63,14 @@ def line_number(text: bytes) -> int:
     return int(text)
 
 
-def classes(numbers: Sequence[int], states: Iterable[int]) -> bytearray:
+def classes(numbers: Sequence[int], states: Sequence[int]) -> bytearray:
     """The class of each line, from rows that each have a line of their own."""
-    lines = bytearray(max(numbers, default=-1) + 1)
-    for number, state in zip(numbers, states, strict=True):
-        lines[number] = state
+    lines = bytearray(numbers[-1] + 1 if numbers else 0)
+    try:
+        for number, state in zip(numbers, states, strict=True):
+            lines[number] = state
+    except IndexError:  # the rows are out of order
+        return classes(*zip(*sorted(zip(numbers, states, strict=True)), strict=True))
     if len(lines) - lines.count(NONE) != len(numbers):
         raise Unusual
     return lines
