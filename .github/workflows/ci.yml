@@ -25,7 +25,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.12", "3.13", "3.14"]
+        python: ["3.11", "3.12", "3.13", "3.14", "3.15"]
     env:
       UV_PYTHON: ${{ matrix.python }}
     steps:
@@ -48,6 +48,38 @@ jobs:
           path: coverage-*.xml
           retention-days: 7
 
+  # These two have never run, and some tests assume Linux. Remove continue-on-error once they pass.
+  other-systems:
+    runs-on: ${{ matrix.os }}
+    continue-on-error: true
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - run: git config --global core.autocrlf false # the fixtures are compared byte for byte
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.15"
+      - run: python -m pip install uv==0.13.15
+      - name: Test
+        run: uv run --locked coverage run -m pytest -n auto
+      - name: Write the report
+        if: ${{ !cancelled() }}
+        run: uv run coverage combine --quiet && uv run coverage xml
+      - name: Run the Action, and post nothing
+        if: ${{ !cancelled() }}
+        uses: ./ # zizmor: ignore[self-repository] actionlint rejects `$/`
+        with:
+          dry-run: true
+          informational: true
+
   report:
     if: github.event_name != 'push'
     needs: test
@@ -67,7 +99,7 @@ jobs:
       - uses: ./ # zizmor: ignore[self-repository] actionlint rejects `$/`
         with:
           reports: coverage-*.xml
-          expect-reports: 4
+          expect-reports: 5
           html: coverage.html
 
   baseline:
@@ -87,4 +119,4 @@ jobs:
       - uses: ./ # zizmor: ignore[self-repository] actionlint rejects `$/`
         with:
           reports: coverage-*.xml
-          expect-reports: 4
+          expect-reports: 5
