@@ -33,6 +33,7 @@ class Step:
     artifacts: dict
     footprints: tuple
     seconds: float
+    cpu_seconds: float
     log: str
 
 
@@ -79,9 +80,9 @@ def run_action(job, inputs=None, *, env=None, uploads=True):
 def _workflow(job, inputs, folder):
     steps = [
         *([{"uses": "actions/checkout@v7"}] if (job.root / ".git").exists() else []),
-        {"run": f"({_FOOTPRINT}) >'{folder}/before'"},
+        {"run": f"({_FOOTPRINT}) >'{folder}/before'; cat /proc/$PPID/stat >'{folder}/cpu-before'"},
         {"id": "coverage", "uses": _COVBOT, "with": inputs},
-        {"if": "always()", "run": f"({_FOOTPRINT}) >'{folder}/after'"},
+        {"if": "always()", "run": f"({_FOOTPRINT}) >'{folder}/after'; cat /proc/$PPID/stat >'{folder}/cpu-after'"},
         {"if": "always()", "env": {"STEP": "${{ toJSON(steps.coverage) }}"}, "run": f"printenv STEP >'{folder}/step'"},
     ]
     return {"on": job.run.event, "jobs": {"test": {"runs-on": "ubuntu-latest", "steps": steps}}}
@@ -107,5 +108,12 @@ def _read(folder, records, errors):
         artifacts={file.parent.name: file for file in folder.glob("artifacts/*/*")},
         footprints=(before.read_text(), after.read_text()),
         seconds=after.stat().st_mtime - before.stat().st_mtime,
+        cpu_seconds=_children_cpu(folder / "cpu-after") - _children_cpu(folder / "cpu-before"),
         log=log,
     )
+
+
+def _children_cpu(stat):
+    """The user and system time of act's finished children: fields 16 and 17 of its /proc/PID/stat."""
+    fields = stat.read_text().rpartition(")")[2].split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")

@@ -20,7 +20,7 @@ def time_one_run():
         project = Project.start(Path(folder, "depot"), DEPOT).append(STOCK, RESTOCK).commit()
         step = run_action(github.runner.pull_request(project).measure())
         assert github.comments and github.check().annotations, step.log
-        return step.seconds
+        return step.seconds, step.cpu_seconds
 
 
 def main():
@@ -28,9 +28,10 @@ def main():
         sys.exit(reason)
     if not is_confined():
         sys.exit(subprocess.run(confined(sys.executable, "-m", __spec__.name)).returncode)
-    times = sorted(time_one_run() for _ in range(RUNS))
-    spread = f"{times[0]:.2f} to {times[-1]:.2f} s"
-    print(f"Python {platform.python_version()}: median {statistics.median(times):.2f} s of {RUNS} runs ({spread})")
+    clock, cpu = zip(*(time_one_run() for _ in range(RUNS)), strict=True)
+    print(f"Python {platform.python_version()}, {RUNS} runs")
+    for name, times in ("On the clock", clock), ("CPU", cpu):
+        print(f"{name}: median {statistics.median(times):.2f} s ({min(times):.2f} to {max(times):.2f} s)")
 
 
 if __name__ == "__main__":
