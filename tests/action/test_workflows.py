@@ -10,7 +10,7 @@ import venv
 import pytest
 import yaml
 
-from covbot.cli.init.command import WORKFLOW
+from covbot.cli.init.plan import WORKFLOW
 from tests.action.documented import documented_workflows
 from tests.action.executor import execute
 from tests.action.parser import parser_errors

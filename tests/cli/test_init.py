@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from covbot import __version__
-from covbot.cli.init.command import RELAY, WORKFLOW
+from covbot.cli.init.plan import RELAY, WORKFLOW
 from covbot.cli.init.recipes import find_recipe
 from covbot.cli.init.workflows import Choices, relay_workflow, workflow
 from tests.action.parser import parser_errors
@@ -35,6 +35,16 @@ KINDS = [
         {"site/manage.py": "", "site/shop/__init__.py": "", "site/tests/__init__.py": ""},
         "coverage run --branch --source=shop manage.py test",
         "site/coverage.json",
+    ),
+    (
+        {"a.py": "", "pyproject.toml": "[project.entry-points.pytest11]\n"},
+        "coverage run --branch -m pytest",
+        "coverage.json",
+    ),
+    (
+        {"a.py": "", "pyproject.toml": '[project]\nname = "pluggy"\n', "tox.ini": "[testenv]\ncommands = pytest\n"},
+        "COVERAGE_PROCESS_START=",
+        "coverage.json",
     ),
     ({"a.py": "", "tox.ini": "[testenv]\ncommands = pytest\n"}, "tox run -e py --skip-pkg-install", "coverage.json"),
     (

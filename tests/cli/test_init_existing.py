@@ -1,11 +1,13 @@
 """`covbot init` where CI already runs the tests, and outside GitHub."""
 
+import re
+
 import pytest
 import yaml
 
 from covbot import __version__
-from covbot.cli.init.command import RELAY, WORKFLOW
 from covbot.cli.init.existing import read_workflows
+from covbot.cli.init.plan import RELAY, WORKFLOW
 from tests.action.parser import parser_errors
 
 CI = ".github/workflows/ci.yml"
@@ -28,7 +30,7 @@ def ci(on=("push", "pull_request"), name="CI", **jobs):
 
 def pasted(result):
     assert result.code == 0
-    return yaml.safe_load(result.out.partition(":\n\n")[2].partition("\n\nIt")[0])
+    return yaml.safe_load(re.split(r"\n\n(?:The patch target|covbot gets)", result.out.partition(":\n\n")[2])[0])
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ _NOT_PRODUCT = re.compile(r"tests?|testing|docs?|examples?|benchmarks?|tasks")
 _RUNS_COVERAGE = re.compile(r"\bcoverage\W+run\b")  # as a command, or as a list of words
 # From Python 3.14 on, coverage.py's default tracer cannot record which test ran a line.
 _KEEP_CONTEXTS = "export COVERAGE_CORE=ctrace # records which tests ran each line"
-_PYTEST_COV = re.compile(r"--cov(?![\w-])")
+_PYTEST_AND_ITS_DEPENDENCIES = ("pytest", "iniconfig", "packaging", "pluggy", "pygments")
 
 
 def python_recipe(folder: Folder) -> Recipe:
@@ -23,16 +23,16 @@ def python_recipe(folder: Folder) -> Recipe:
     version = (runner and runner.python) or _newest_supported(folder)
     file = "" if runner and runner.python else folder.version_file("python", ".python-version")
     setup = Setup("python", {"python-version-file": file} if file else {"python-version": version or "3.x"})
-    if _uses_django_runner(folder):
-        how = f"install coverage, and run `{'` and `'.join(_django_commands(folder))}`"
+    if under_coverage := _under_coverage(folder):
+        how = f"install coverage, and run `{'` and `'.join(under_coverage)}`"
     else:
         how = f"install pytest-cov where pytest runs, and give pytest `{_pytest_options(folder, contexts=False)}`"
     return Recipe("Python", tuple(commands), REPORT, advice, setup, f"python:{version or 3}", how)
 
 
 def _directly(folder: Folder) -> list[str]:
-    if _uses_django_runner(folder):
-        tool, exports, tests = "coverage", [], _django_commands(folder)
+    if under_coverage := _under_coverage(folder):
+        tool, exports, tests = "coverage", [], under_coverage
     else:
         tool, exports, tests = "pytest-cov", [_KEEP_CONTEXTS], [f"pytest {_pytest_options(folder)}"]
     groups = [f"--group {name}" for name in _TEST_GROUPS if name in folder.table("pyproject.toml", "dependency-groups")]
@@ -64,7 +64,7 @@ def _through_runner(folder: Folder, runner: Runner) -> tuple[list[str], str]:
         run = [runner.run]
         if not re.search(r"--branch|branch\s*=\s*(?i:true|1)|covdefaults", runner.definition + _settings(folder)):
             advice = "Set branch = true in coverage.py's settings, so that a branch that no test takes shows."
-    elif re.search(r"\bpy\.?test\b", runner.definition):
+    elif re.search(r"\bpy\.?test\b", runner.definition) and _suits_pytest_cov(folder, runner.definition):
         options = _pytest_options(folder, runner.definition)
         tool, report = "pytest-cov", []
         run = [_KEEP_CONTEXTS, f"export PYTEST_ADDOPTS='{options} --cov-append'", runner.run]
@@ -89,15 +89,30 @@ def _through_runner(folder: Folder, runner: Runner) -> tuple[list[str], str]:
 
 
 def _pytest_options(folder: Folder, command: str = "", *, contexts: bool = True) -> str:
-    has_scope = _PYTEST_COV.search(command + folder.read(*_PYTEST_SETTINGS))
-    scope = [] if has_scope else [f"--cov={source}" for source in _sources(folder)] or ["--cov"]
+    scope = [] if _uses_pytest_cov(folder, command) else [f"--cov={source}" for source in _sources(folder)] or ["--cov"]
     per_test = ["--cov-context=test"] if contexts and "dynamic_context" not in _settings(folder) else []
     return " ".join([*scope, "--cov-branch", *per_test, f"--cov-report=json:{REPORT}"])
 
 
-def _django_commands(folder: Folder) -> list[str]:
+def _under_coverage(folder: Folder) -> list[str]:
+    """The commands for tests that pytest-cov cannot measure. Empty for all others."""
+    is_django = _uses_django_runner(folder)
+    if not is_django and _suits_pytest_cov(folder):
+        return []
     scope = f" --source={','.join(sources)}" if (sources := _sources(folder)) else ""
-    return [f"coverage run --branch{scope} manage.py test", f"coverage json -o {REPORT}"]
+    program = "manage.py test" if is_django else "-m pytest"
+    return [f"coverage run --branch{scope} {program}", f"coverage json -o {REPORT}"]
+
+
+def _suits_pytest_cov(folder: Folder, command: str = "") -> bool:
+    """pytest imports its plugins and its own dependencies before pytest-cov starts, so their `def` lines go unseen."""
+    is_plugin = "pytest11" in folder.read("pyproject.toml", "setup.cfg", "setup.py")
+    is_dependency = str(folder.table("pyproject.toml", "project").get("name")).lower() in _PYTEST_AND_ITS_DEPENDENCIES
+    return not (is_plugin or is_dependency) or _uses_pytest_cov(folder, command)
+
+
+def _uses_pytest_cov(folder: Folder, command: str) -> bool:
+    return bool(re.search(r"--cov(?![\w-])", command + folder.read(*_PYTEST_SETTINGS)))
 
 
 def _sources(folder: Folder) -> list[str]:

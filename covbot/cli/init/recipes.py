@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from covbot.cli.init.javascript import javascript_recipe
 from covbot.cli.init.python import python_recipe
-from covbot.cli.init.recipe import Folder, Recipe, Setup, table_in
+from covbot.cli.init.recipe import Folder, Recipe, Setup
 from covbot.languages.registry import is_support, language_name
 from covbot.model.paths import folder as folder_of
 
@@ -39,53 +40,6 @@ def find_recipe(paths: Iterable[str], read: Callable[[str], str]) -> Recipe | No
             recipe = write(Folder(prefix, files, read))
             return recipe._replace(folder=folder, reports=prefix + recipe.reports)
     return None
-
-
-def _javascript(folder: Folder) -> Recipe:
-    package = folder.table("package.json")
-    # Node has shipped without corepack since version 25.
-    corepack = ["npm install --global --force corepack", "corepack enable"]
-    if folder.has("pnpm-lock.yaml"):
-        install, execute, test = [*corepack, "pnpm install --frozen-lockfile"], "pnpm exec", "pnpm test"
-    elif folder.has("yarn.lock") and folder.has(".yarnrc.yml"):
-        install, execute, test = [*corepack, "yarn install --immutable"], "yarn", "yarn test"
-    elif folder.has("yarn.lock"):
-        install, execute, test = ["yarn install --frozen-lockfile"], "yarn", "yarn test"
-    else:
-        install, execute, test = ["npm ci" if folder.has("package-lock.json") else "npm install"], "npx", "npm test --"
-    needs = {*table_in(package, "dependencies"), *table_in(package, "devDependencies")}
-    script, advice = str(table_in(package, "scripts").get("test", "")), ""
-    if "vitest" in needs:
-        tool, options = "vitest", "--run --coverage --coverage.reporter=json --coverage.reportsDirectory=coverage"
-        if not any(name.startswith("@vitest/coverage-") for name in needs):
-            advice = "Add @vitest/coverage-v8 to the devDependencies in package.json."
-    elif needs & {"jest", "react-scripts"}:
-        tool, options = "jest", "--coverage --coverageReporters=json --coverageDirectory=coverage"
-    elif needs & {"nyc", "esm"}:
-        # Under the loader `esm`, c8 reports code that never ran as covered.
-        tests = "npx --yes nyc --reporter=json --report-dir=coverage npm test"
-        return Recipe("JavaScript", (*install, tests), "coverage/coverage-final.json", "", _node(folder), "node:lts")
-    else:
-        tests = "npx --yes c8 --reporter=lcov npm test"
-        return Recipe("JavaScript", (*install, tests), "coverage/lcov.info", "", _node(folder), "node:lts")
-    # The project's script has its options and variables, but passes more on only if it is one command.
-    is_plain = re.search(rf"\b(?:{tool}|react-scripts)\b", script) and not re.search(
-        r"[;&|]|--(?:run|coverage)\b", script
-    )
-    tests = f"{test if is_plain else f'{execute} {tool}'} {options}"
-    how = f"give {tool} `{options}`"
-    return Recipe(
-        "JavaScript", (*install, tests), "coverage/coverage-final.json", advice, _node(folder), "node:lts", how
-    )
-
-
-def _node(folder: Folder) -> Setup:
-    file = folder.version_file("nodejs", ".nvmrc", ".node-version")
-    # A lower bound such as ">=6" chooses no version.
-    engine = str(folder.table("package.json", "engines").get("node", ">"))
-    if not file and ("node" in folder.table("package.json", "volta") or not engine.startswith(">")):
-        file = f"{folder.prefix}package.json"
-    return Setup("node", {"node-version-file": file} if file else {"node-version": "lts/*"})
 
 
 def _go(folder: Folder) -> Recipe:
@@ -201,7 +155,7 @@ _FAMILIES = {
 # For each language, the names of its manifests and its recipe.
 _TOOLCHAINS: dict[str, tuple[str, Callable[[Folder], Recipe]]] = {
     "python": (r"pyproject\.toml|setup\.(?:py|cfg)|requirements\.txt|manage\.py", python_recipe),
-    "javascript": (r"package\.json", _javascript),
+    "javascript": (r"package\.json", javascript_recipe),
     "go": (r"go\.mod", _go),
     "java": (r"pom\.xml|(?:build|settings)\.gradle(?:\.kts)?", _jvm),
     "csharp": (r".*\.(?:slnx?|[cf]sproj|vbproj)", _dotnet),
