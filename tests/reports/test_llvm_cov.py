@@ -50,3 +50,8 @@ def test_code_after_a_skipped_region_counts_since_llvm_18(more, expected):
 def test_a_gap_decides_the_lines_that_it_runs_into():
     segments = [[6, 1, 1, True, True, False], [7, 9, 0, True, False, True], END]
     assert picture(export(segments)) == ".....hhmm"
+
+
+def test_the_order_of_keys_does_not_matter():
+    backwards = json.loads(fixture("llvm-cov.json"), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    assert only(json.dumps(backwards)) == only(fixture("llvm-cov.json"))

@@ -4,12 +4,12 @@ It has no rows for lines. They are worked out by llvm-cov's own rules, so that t
 """
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from covbot.model.coverage import Arm
+from covbot.model.coverage import Arm, Function
 from covbot.model.report import RawReport
 from covbot.reports.builder import PLAIN_ARM, FileBuilder, ReportBuilder
 from covbot.reports.content import Content
@@ -44,7 +44,7 @@ def read(content: Content) -> RawReport:
     report = ReportBuilder("llvm-cov-json")
     stream = JsonStream(content)
     conditions: list[tuple[FileBuilder, list[_Condition]]] = []
-    files: dict[str, FileBuilder] = {}
+    functions: defaultdict[str, list[Function]] = defaultdict(list)
     version = ""
     for key in stream.members():
         if key == "version":
@@ -54,21 +54,23 @@ def read(content: Content) -> RawReport:
         else:
             for kind, entry in _entries(stream):
                 if kind == "files":
-                    path = as_text(entry.get("filename"), "a file's `filename`")
-                    file = files[path] = report.file(path)
+                    file = report.file(as_text(entry.get("filename"), "a file's `filename`"))
                     segments = _segments(entry)
                     # LLVM 18 changed a rule for lines, and is the first to write this key.
                     _add_lines(file, segments, since_llvm_18="mcdc_records" in entry)
                     conditions.append((file, _without_constants(list(_conditions(entry)), segments)))
                     report.budget.spend_details(len(conditions[-1][1]))
-                else:
-                    _add_function(files, entry)
+                elif listed := _function(entry):
+                    functions[listed[0]].append(listed[1])
+                    report.budget.spend_details()
     stream.expect_end()
     # The version comes last. From LLVM 21, which writes version 3, the LCOV export sums the conditions
     # that start at one place, such as those of the copies of a template.
     sums_copies = not version.startswith(("1.", "2."))
     for file, found in conditions:
         _add_branches(file, found, sums_copies)
+        for function in functions.pop(file.path, ()):
+            file.function(*function)
     return report.finish()
 
 
@@ -168,13 +170,15 @@ def _add_branches(file: FileBuilder, conditions: Sequence[_Condition], sums_copi
         file.arm(line, (*place, copies[place], 1), was_false, false)
 
 
-def _add_function(files: dict[str, FileBuilder], function: _Json) -> None:
-    """Functions of files that the export leaves out are listed too. A function's first region is its whole body."""
-    paths = as_list(function.get("filenames"), "a function's `filenames`")
-    regions = as_list(function.get("regions"), "a function's `regions`")
-    if paths and regions and (file := files.get(as_text(paths[0], "a function's file"))):
-        line, column, end, _ = _place(_fields(regions[0], 4, "a region"))
-        file.function(as_text(function.get("name"), "a function's name"), line, end, ran(function.get("count")), column)
+def _function(entry: _Json) -> tuple[str, Function] | None:
+    """With its file, which the export may leave out. A function's first region is its whole body."""
+    paths = as_list(entry.get("filenames"), "a function's `filenames`")
+    regions = as_list(entry.get("regions"), "a function's `regions`")
+    if not (paths and regions):
+        return None
+    line, column, end, _ = _place(_fields(regions[0], 4, "a region"))
+    function = Function(as_text(entry.get("name"), "a function's name"), line, end, ran(entry.get("count")), column)
+    return as_text(paths[0], "a function's file").strip(), function
 
 
 def _fields(value: object, least: int, what: str) -> list[object]:
