@@ -17,7 +17,7 @@ from covbot.pipeline.background import in_background
 from covbot.pipeline.inputs import Found, require_count
 from covbot.reports.contexts.lookup import Contexts
 from covbot.reports.coveragepy.settings import CoveragePy
-from covbot.reports.paths.evidence import Disk, Evidence
+from covbot.reports.paths.evidence import Disk, PathEvidence
 from covbot.reports.paths.hints import Origin
 from covbot.reports.paths.index import FileIndex, normalise
 from covbot.reports.paths.resolve import path_notices, place
@@ -93,7 +93,7 @@ class Placer:
         self, root: Path, files: Iterable[str], lines: Callable[[str], Sequence[str]], settings: Settings
     ) -> None:
         self._root, self._lines, self._settings = root, lines, settings
-        self._evidence = Evidence(FileIndex(files), lines, _disk(root))
+        self._evidence = PathEvidence(FileIndex(files), lines, _disk(root))
         self._coveragepy = CoveragePy(root)
 
     def report(self, found: Found, raw: RawReport) -> Report:

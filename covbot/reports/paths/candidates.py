@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from covbot.languages.registry import language_name
 from covbot.model.paths import ancestors, folder, join
-from covbot.reports.paths.evidence import Evidence
-from covbot.reports.paths.foreign import DEPENDENCY, INSTALLED, objection, on_disk, why_unlisted
+from covbot.reports.paths.evidence import PathEvidence
+from covbot.reports.paths.foreign import DEPENDENCY, INSTALLED, on_disk, why_foreign, why_unlisted
 from covbot.reports.paths.index import FileIndex, tails, under
 
-# With more namesakes than this, only those that some evidence points to are looked at.
-CROWD = 16
+# A name such as `__init__.py` can have thousands of files. Past this many, only the likely ones become candidates.
+MANY_NAMESAKES = 16
 _OTHER_GO_MODULE = "it is in no Go module of this repository"
 _JVM = frozenset({"java", "kotlin", "scala", "groovy"})
 
 
 class Shift(NamedTuple):
-    """From a report's paths to the repository's: one leading folder is dropped, and another put in its place."""
+    """Turns a report's paths into the repository's. `Shift("/app", "api")` makes `/app/a.py` into `api/a.py`."""
 
     drop: str
     add: str
@@ -33,9 +33,9 @@ class Shift(NamedTuple):
 class Candidate(NamedTuple):
     path: str
     shift: Shift
-    rule: str = ""  # the reason, where a language's own rule names the file and not just a likeness
-    whole: bool = True  # all of the path as written is in the file's
-    shared: int = 0  # how many names the two paths end in alike
+    rule: str = ""  # the rule that names this file; empty if the two paths only end the same way
+    whole: bool = True  # the file's path ends with the whole of the path as written
+    shared: int = 0  # how many names, counted from the end, the two paths share
 
 
 class Finding(NamedTuple):
@@ -47,8 +47,11 @@ def is_jvm(path: str) -> bool:
     return language_name(path) in _JVM
 
 
-def by_rule(written: str, full: str, root: str, homes: Sequence[str], evidence: Evidence) -> Finding | None:
-    """The answer, even if empty, where the path's own form or the work tree settles what it may mean."""
+def by_rule(written: str, full: str, root: str, homes: Sequence[str], evidence: PathEvidence) -> Finding | None:
+    """The candidates where a rule settles them, which may be none at all. None if no rule applies.
+
+    The rules cover paths inside the checkout, installed Python packages, Go import paths, and files that git ignores.
+    """
     index = evidence.index
     inside = under(full, root)
     if inside in index.files:
@@ -66,7 +69,7 @@ def by_rule(written: str, full: str, root: str, homes: Sequence[str], evidence: 
     return None
 
 
-def _in_go(written: str, evidence: Evidence) -> Finding | None:
+def _in_go(written: str, evidence: PathEvidence) -> Finding | None:
     files, modules = evidence.index.files, evidence.go_modules
     for module in ancestors(folder(written)):
         if module in modules:
@@ -79,21 +82,23 @@ def _in_go(written: str, evidence: Evidence) -> Finding | None:
     return None
 
 
-def by_likeness(written: str, full: str, near: Sequence[str], evidence: Evidence) -> Finding:
-    """`near` are the folders that the report lies in or is named after."""
+def by_ending(written: str, full: str, near: Sequence[str], evidence: PathEvidence) -> Finding:
+    """The files whose paths end as this one does. `near` are the folders that the report lies in or is named after."""
     index = evidence.index
     name = full.rpartition("/")[2]
     paths: Iterable[str] = index.named(name)
     if not paths:
-        return Finding([], objection(full, folder(full), evidence) or f"no file in the repository is named {name}")
-    if len(index.named(name)) > CROWD:
+        return Finding([], why_foreign(full, folder(full), evidence) or f"no file in the repository is named {name}")
+    if len(index.named(name)) > MANY_NAMESAKES:
         places = (join(home, tail) for home in ("", *near) for tail in tails(full))
-        paths = dict.fromkeys([*(path for path in places if path in index.files), *likest(full, index)[:CROWD]])
-    found = [likeness(written, full, path) for path in paths]
-    likest_of_all = max(found, key=lambda candidate: candidate.shared)
-    if why := objection(full, likest_of_all.shift.drop, evidence):
+        paths = dict.fromkeys(
+            [*(path for path in places if path in index.files), *longest_matches(full, index)[:MANY_NAMESAKES]]
+        )
+    found = [match_ending(written, full, path) for path in paths]
+    closest = max(found, key=lambda candidate: candidate.shared)
+    if why := why_foreign(full, closest.shift.drop, evidence):
         return Finding([], why)
-    found = [candidate for candidate in found if not objection(full, candidate.shift.drop, evidence)]
+    found = [candidate for candidate in found if not why_foreign(full, candidate.shift.drop, evidence)]
     if is_jvm(written) and not written.startswith(("/", "../")):
         package = folder(written).replace("/", ".")
         why = f"every {name} declares a package" if not package else f"no {name} declares the package {package}"
@@ -110,16 +115,16 @@ def by_likeness(written: str, full: str, near: Sequence[str], evidence: Evidence
     return Finding(found)
 
 
-def is_crowded(full: str, index: FileIndex) -> bool:
-    """Whether `by_likeness` had to leave out files that are as like the path as those that it gave."""
-    return len(likest(full, index)) > CROWD
+def has_more_namesakes(full: str, index: FileIndex) -> bool:
+    """Whether `by_ending` left out files that match the path as well as those that it returned."""
+    return len(longest_matches(full, index)) > MANY_NAMESAKES
 
 
-def likest(full: str, index: FileIndex) -> list[str]:
+def longest_matches(full: str, index: FileIndex) -> list[str]:
     return next((paths for tail in tails(full) if (paths := index.ending_in(tail))), [])
 
 
-def likeness(written: str, full: str, path: str) -> Candidate:
+def match_ending(written: str, full: str, path: str) -> Candidate:
     theirs, ours = full.split("/"), path.split("/")
     shared = 1
     while shared < min(len(theirs), len(ours)) and theirs[-shared - 1] == ours[-shared - 1]:
@@ -129,7 +134,7 @@ def likeness(written: str, full: str, path: str) -> Candidate:
     return Candidate(path, Shift(drop, "/".join(ours[:-shared])), "", whole, shared)
 
 
-def _in_package(written: str, found: list[Candidate], evidence: Evidence) -> list[Candidate]:
+def _in_package(written: str, found: list[Candidate], evidence: PathEvidence) -> list[Candidate]:
     """A JVM report names a file by its package, which Kotlin and Scala need not mirror in folders."""
     whole = [candidate for candidate in found if candidate.whole]
     if (len(whole) == 1 and folder(written)) or any(candidate.path == written for candidate in whole):
@@ -137,16 +142,18 @@ def _in_package(written: str, found: list[Candidate], evidence: Evidence) -> lis
     declaring = evidence.declaring(written)
     mirrored = [candidate for candidate in whole if candidate.path in declaring]
     rule = "declares that package"
-    elsewhere = [Candidate(path, Shift(folder(written), folder(path)), rule) for path in declaring[: CROWD + 1]]
+    elsewhere = [
+        Candidate(path, Shift(folder(written), folder(path)), rule) for path in declaring[: MANY_NAMESAKES + 1]
+    ]
     # A path that declares no package of its own may just be relative to some folder.
     return mirrored or elsewhere or (whole if folder(written) else [])
 
 
 def _installed(site: str, module: str, index: FileIndex) -> Iterator[Candidate]:
-    for path in index.ending_in(module)[: CROWD + 1]:
+    for path in index.ending_in(module)[: MANY_NAMESAKES + 1]:
         home = path[: -len(module)].rstrip("/")
         is_import_root = not home or join(home, "__init__.py") not in index.files
-        # A lone module has no package path to match, so it must lie where modules are installed from.
+        # `site-packages/util.py` could be any `util.py`, so it must lie where top-level modules are installed from.
         is_project = any(join(home, name) in index.files for name in ("pyproject.toml", "setup.py"))
         if is_import_root and ("/" in module or is_project or home.rpartition("/")[2] in ("", "src", "lib")):
             yield Candidate(path, Shift(site, home), "an installed copy with the same package path")

@@ -10,37 +10,40 @@ from covbot.languages.registry import is_support, is_test
 from covbot.model.paths import ancestors, folder
 from covbot.model.report import RawFile
 from covbot.reports.paths.candidates import Candidate, Shift, is_jvm
-from covbot.reports.paths.evidence import IMPOSSIBLE, Evidence
+from covbot.reports.paths.evidence import IMPOSSIBLE, PathEvidence
 from covbot.reports.paths.hints import Origin, names_in
 
 _BUILD_OUTPUT = re.compile(r"(?:^|/)(?:dist|build|out|lib|target|obj|gen|generated)$")
 
 
 @dataclass
-class Entry:
+class ListedFile:
     """One file of a report, on its way to a file of the repository."""
 
     file: RawFile
     written: str  # normalised
     fulls: Sequence[str]  # joined to each source root
     candidates: list[Candidate] = field(default_factory=list)
-    crowded: bool = False  # there are more candidates than these
-    evidence: str = ""  # what ruled the others out
-    why_none: str = ""  # the answer if no candidate is left
-    stranger: bool = False  # a dependency or build output, which says nothing of where the rest belong
+    undecidable: bool = False  # other files fit as well as these, so even a single candidate is no answer
+    chosen_by: str = ""  # what ruled the others out
+    why_none: str = ""  # the reason to give if no candidate is left
+    is_foreign: bool = False  # a dependency or build output, which says nothing of where the rest belong
 
 
-def narrow(entries: Sequence[Entry], origin: Origin, evidence: Evidence) -> None:
-    """Leaves each entry the candidates that nothing speaks against."""
+def narrow(entries: Sequence[ListedFile], origin: Origin, evidence: PathEvidence) -> None:
+    """Removes each entry's doubtful candidates, and then all but the best of the rest."""
+    # The entries that each shift gives a file.
     support: defaultdict[Shift, set[int]] = defaultdict(set)
     for number, entry in enumerate(entries):
         for candidate in entry.candidates:
             support[candidate.shift].add(number)
-    below = Counter(drop for entry in entries if not entry.stranger for drop in set(_drops(entry)))
+    # For each leading folder: how many of the report's paths lie below it, and how many find a file without it.
+    below = Counter(drop for entry in entries if not entry.is_foreign for drop in set(_drops(entry)))
     explained = Counter(drop for entry in entries for drop in {found.shift.drop for found in entry.candidates})
-    judge = _Judge(support, origin, len({entry.file.module for entry in entries}) > 1)
+    ranking = _Ranking(support, origin, len({entry.file.module for entry in entries}) > 1)
 
-    def doubt(entry: Entry, candidate: Candidate) -> str:
+    def doubt(entry: ListedFile, candidate: Candidate) -> str:
+        """Why the match may be a coincidence. Empty if it is sound."""
         drop, add = candidate.shift
         if candidate.rule or (not drop and (not add or candidate.shared > 1)):
             return ""
@@ -49,7 +52,7 @@ def narrow(entries: Sequence[Entry], origin: Origin, evidence: Evidence) -> None
             return f"few other paths under {drop} fit, so they look like another project's"
         if not candidate.whole and candidate.shared == 1:
             is_relative = not drop.startswith("/")
-            is_unfounded = alone and add and not judge.is_indicated(candidate.shift)
+            is_unfounded = alone and add and not ranking.is_indicated(candidate.shift)
             if is_unfounded or (is_relative and (alone or add)) or (add and _BUILD_OUTPUT.search(drop)):
                 return "they share only the file name"
         doubtful = (alone and candidate.shared == 1) or 2 * explained[drop] <= below[drop]
@@ -58,12 +61,12 @@ def narrow(entries: Sequence[Entry], origin: Origin, evidence: Evidence) -> None
         return ""
 
     for entry in entries:
-        _sift(entry, doubt)
-        judge.choose(entry)
-    _respect_anchors(entries, judge)
+        _reject(entry, doubt)
+        ranking.choose(entry)
+    _drop_strays(entries, ranking)
 
 
-def _sift(entry: Entry, doubt: Callable[[Entry, Candidate], str]) -> None:
+def _reject(entry: ListedFile, doubt: Callable[[ListedFile, Candidate], str]) -> None:
     doubts = [(candidate, doubt(entry, candidate)) for candidate in entry.candidates]
     entry.candidates = [candidate for candidate, why in doubts if not why]
     if doubts and not entry.candidates:
@@ -71,29 +74,32 @@ def _sift(entry: Entry, doubt: Callable[[Entry, Candidate], str]) -> None:
         entry.why_none = f"not taken for {candidate.path}: {why}"
 
 
-def _drops(entry: Entry) -> Iterator[str]:
-    """Every leading part of the entry's paths, the empty one included where a path is plainly relative."""
+def _drops(entry: ListedFile) -> Iterator[str]:
+    """The leading folders that a shift could drop: `a/b/c.py` gives the empty one, `a/b` and `a`."""
     for path in entry.fulls:
         if not path.startswith("../"):
             yield "/" if path.startswith("/") else ""
         yield from ancestors(folder(path))
 
 
-def _respect_anchors(entries: Sequence[Entry], judge: "_Judge") -> None:
-    """Once a folder of the report is known to be one of ours, a path in it that we lack is not a namesake of ours."""
+def _drop_strays(entries: Sequence[ListedFile], ranking: "_Ranking") -> None:
+    """Rejects a match that goes against the shift which the report's other paths agree on, the *anchor*.
+
+    If `/app` stands for `api`, then `/app/old.py` is a file that `api` no longer has. It is not `web/old.py`.
+    """
     chosen = Counter(entry.candidates[0].shift for entry in entries if len({c.shift for c in entry.candidates}) == 1)
     anchors: defaultdict[str, list[Shift]] = defaultdict(list)
     for shift, _ in chosen.most_common():
-        if len(anchors[shift.drop]) < 4 or judge.is_home(shift):
+        if len(anchors[shift.drop]) < 4 or ranking.is_home(shift):
             anchors[shift.drop].append(shift)
 
-    def overruled(entry: Entry, candidate: Candidate) -> str:
+    def overruled(entry: ListedFile, candidate: Candidate) -> str:
         shift = candidate.shift
         for drop in () if candidate.rule else _drops(entry):
             for anchor in anchors.get(drop, ()) if len(drop) <= len(shift.drop) else ():
                 stronger = chosen[anchor] >= chosen[shift]
                 if drop == shift.drop:
-                    wins = anchor != shift and stronger and judge.is_home(anchor) and not judge.is_home(shift)
+                    wins = anchor != shift and stronger and ranking.is_home(anchor) and not ranking.is_home(shift)
                 else:
                     wins = shift.drop.startswith(drop) and (stronger or not anchor.add)
                 if wins:
@@ -102,32 +108,35 @@ def _respect_anchors(entries: Sequence[Entry], judge: "_Judge") -> None:
 
     for entry in entries:
         if not (is_jvm(entry.written) and not entry.written.startswith("/")):  # packages have many source folders
-            _sift(entry, overruled)
+            _reject(entry, overruled)
 
 
-class _Judge:
+class _Ranking:
     def __init__(self, support: dict[Shift, set[int]], origin: Origin, is_aggregate: bool) -> None:
         self.support = support
-        # Where an aggregate lies says nothing of any one of its modules.
+        # The place and the name of a report of several modules say nothing about any one of them.
         self.report_folder = "" if is_aggregate else folder(origin.path)
         self.report_names = frozenset() if is_aggregate else origin.names
         self.selected = origin.selected
-        self._outdone: dict[tuple[Shift, Shift], bool] = {}
+        self._beaten: dict[tuple[Shift, Shift], bool] = {}
 
     def is_home(self, shift: Shift) -> bool:
+        """Whether the shift leads to a folder that the report lies in."""
         return f"{self.report_folder}/".startswith(f"{shift.add}/") or not shift.add
 
     def is_indicated(self, shift: Shift) -> bool:
+        """Whether the report lies in the shift's folder, or is named after it."""
         return self.is_home(shift) or bool(self._named(shift))
 
-    def choose(self, entry: Entry) -> None:
+    def choose(self, entry: ListedFile) -> None:
         if len(entry.candidates) < 2:
             return
-        # The last column says whether the test is sure to have seen its winner, however many namesakes there are.
+        # Each test scores the shifts, and keeps the best. Of very many namesakes only some are candidates; the last
+        # column says whether the winner of that test is always among them.
         tests: list[tuple[str, Callable[[Shift], int], bool]] = [
             ("the module that the report names", lambda shift: self._in_module(entry, shift), True),
             ("where the report lies", lambda shift: self._nearness(entry, shift), True),
-            ("the report's other files", lambda shift: self._undominated(entry, shift), False),
+            ("the report's other files", lambda shift: self._is_unbeaten(entry, shift), False),
             ("its flag's paths", lambda shift: self._is_selected(entry, shift), False),
             ("the report's name", lambda shift: self._named(shift) * self._is_best(entry, shift), True),
             ("the longest match", lambda shift: -len(shift.drop), False),
@@ -142,11 +151,11 @@ class _Judge:
             best = max(scores.values())
             kept = [candidate for candidate in entry.candidates if scores[candidate.shift] == best]
             if {candidate.path for candidate in kept} != {candidate.path for candidate in entry.candidates}:
-                entry.evidence = name
-                entry.crowded &= not is_sure
+                entry.chosen_by = name
+                entry.undecidable &= not is_sure
             entry.candidates = kept
 
-    def _in_module(self, entry: Entry, shift: Shift) -> int:
+    def _in_module(self, entry: ListedFile, shift: Shift) -> int:
         names = names_in(entry.file.module) | {entry.file.module} if entry.file.module else frozenset()
         return sum(map(len, names.intersection(shift.add.split("/"))))
 
@@ -154,12 +163,16 @@ class _Judge:
         names = shift.add.split("/")
         return sum(len(name) for name in names if name in self.report_names) if names[-1] in self.report_names else 0
 
-    def _is_selected(self, entry: Entry, shift: Shift) -> bool:
+    def _is_selected(self, entry: ListedFile, shift: Shift) -> bool:
         paths = (candidate.path for candidate in entry.candidates if candidate.shift == shift)
         return self.selected is not None and any(map(self.selected, paths)) and self._is_best(entry, shift)
 
-    def _is_best(self, entry: Entry, shift: Shift) -> bool:
-        """Whether no rival explains far more of the report, or more of this path without leaving the report's way."""
+    def _is_best(self, entry: ListedFile, shift: Shift) -> bool:
+        """Whether a weak hint, such as the report's name, may decide for this shift.
+
+        It may not if another shift explains over twice as many of the report's paths. Nor may it if another matches
+        more of this path. For an absolute path, that other shift must also explain as many paths and have a hint too.
+        """
         for rival in (candidate.shift for candidate in entry.candidates):
             ours, theirs = len(self.support[shift]), len(self.support[rival])
             is_longer = len(rival.drop) < len(shift.drop)
@@ -169,8 +182,8 @@ class _Judge:
                 return False
         return True
 
-    def _nearness(self, entry: Entry, shift: Shift) -> int:
-        """How many folders the file shares with the report, for a match that is otherwise as good as any."""
+    def _nearness(self, entry: ListedFile, shift: Shift) -> int:
+        """How many leading folders the file shares with the report. 0 if a better match overrules that."""
         if not self.report_folder:
             return 0
         path = next(candidate.path for candidate in entry.candidates if candidate.shift == shift)
@@ -178,11 +191,12 @@ class _Judge:
         shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
         return shared if shared and self._is_best(entry, shift) else 0
 
-    def _undominated(self, entry: Entry, shift: Shift) -> int:
+    def _is_unbeaten(self, entry: ListedFile, shift: Shift) -> int:
+        """0 if another shift explains every path that this one does, and more."""
         for rival in entry.candidates:
             pair = shift, rival.shift
-            if pair not in self._outdone:
-                self._outdone[pair] = self.support[shift] < self.support[rival.shift]
-            if self._outdone[pair]:
+            if pair not in self._beaten:
+                self._beaten[pair] = self.support[shift] < self.support[rival.shift]
+            if self._beaten[pair]:
                 return 0
         return 1

@@ -20,13 +20,13 @@ _PACKAGE = re.compile(r"^\s*package\s+([\w.`]+)\s*(?:[;{]|/[/*]|$)", re.M)
 
 
 class Disk(NamedTuple):
-    """The work tree, with what git does not list. Paths are from the root."""
+    """The work tree, including files that git does not list. Paths are from the root."""
 
     is_folder: Callable[[str], bool] = lambda _: False
     real_file: Callable[[str], str | None] = lambda _: None  # with links followed; None if there is no such file
 
 
-class Evidence:
+class PathEvidence:
     def __init__(self, index: FileIndex, lines: Callable[[str], Sequence[str]], disk: Disk | None = None) -> None:
         self.index = index
         self.disk = disk or Disk()
@@ -40,7 +40,10 @@ class Evidence:
         return path in self.index.files and self.is_folder(path)
 
     def _submodule_in(self, foreign: str) -> str | None:
-        """A submodule that a folder of another machine lies in. One name on its way may be a coincidence."""
+        """The submodule that a folder of another machine lies in: `libs/ui` for `/app/libs/ui/src`.
+
+        A submodule with a one-word path, such as `app`, is not taken for just any folder of that name.
+        """
         for place in ancestors(foreign):
             for tail in tails(place):
                 is_telling = "/" in tail or tail == place or (place == foreign != f"/{tail}")

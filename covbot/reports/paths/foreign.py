@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from covbot.model.paths import ancestors, extension, folder, join
-from covbot.reports.paths.evidence import Evidence
+from covbot.reports.paths.evidence import PathEvidence
 from covbot.reports.paths.index import tails
 
 INSTALLED = re.compile(r"(.*(?:^|/)(?:site|dist)-packages)/(.+)")
@@ -23,8 +23,8 @@ def is_third_party(path: str) -> bool:
     return bool(_THIRD_PARTY.search(path) or _SYSTEM.match(path) or INSTALLED.match(path))
 
 
-def objection(full: str, drop: str, evidence: Evidence) -> str:
-    """Why the folder `drop`, with which a path begins, cannot stand for one of ours. Empty if it can."""
+def why_foreign(full: str, drop: str, evidence: PathEvidence) -> str:
+    """Why the path's leading folder `drop` cannot stand for a folder of the repository. Empty if it can."""
     if not drop:
         return ""
     if _THIRD_PARTY.search(drop) or _SYSTEM.match(full):
@@ -37,7 +37,7 @@ def objection(full: str, drop: str, evidence: Evidence) -> str:
     return f"it lies in the submodule {submodule}" if submodule else ""
 
 
-def on_disk(full: str, homes: Sequence[str], evidence: Evidence) -> str | None:
+def on_disk(full: str, homes: Sequence[str], evidence: PathEvidence) -> str | None:
     """The file that the path leads to in the work tree, if git does not list it under that name."""
     for tail in tails(full.lstrip("/")):
         if tail.startswith("../") or ("/" not in tail and tail != full):
@@ -51,8 +51,8 @@ def on_disk(full: str, homes: Sequence[str], evidence: Evidence) -> str | None:
     return None
 
 
-def why_unlisted(path: str, evidence: Evidence) -> str:
-    """For a path from the root that git does not list."""
+def why_unlisted(path: str, evidence: PathEvidence) -> str:
+    """Why git does not list this path, which starts at the repository's root."""
     if submodule := next((place for place in ancestors(folder(path)) if evidence.is_submodule(place)), None):
         return f"it lies in the submodule {submodule}"
     if is_third_party(path):

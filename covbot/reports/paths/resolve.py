@@ -7,16 +7,16 @@ from covbot.model.notice import Notice, counted, some
 from covbot.model.paths import ancestors, folder, join
 from covbot.model.report import Placement, RawFile, RawReport, Report
 from covbot.model.settings import Rewrite
-from covbot.reports.paths.candidates import CROWD, Candidate, Shift
-from covbot.reports.paths.choice import Entry, narrow
-from covbot.reports.paths.evidence import IMPOSSIBLE, Evidence
+from covbot.reports.paths.candidates import MANY_NAMESAKES, Candidate, Shift
+from covbot.reports.paths.choice import ListedFile, narrow
+from covbot.reports.paths.evidence import IMPOSSIBLE, PathEvidence
 from covbot.reports.paths.hints import Origin
 from covbot.reports.paths.index import FileIndex, normalise, under
 from covbot.reports.paths.search import common_start, find_candidates
 
 
 def place(
-    report: RawReport, origin: Origin, root: str, rewrites: Sequence[Rewrite], evidence: Evidence
+    report: RawReport, origin: Origin, root: str, rewrites: Sequence[Rewrite], evidence: PathEvidence
 ) -> list[Placement]:
     """One placement for each file. `root` is absolute."""
     index = evidence.index
@@ -27,12 +27,12 @@ def place(
 
     homes = [home for home in ancestors(folder(origin.path)) if index.holds(home)]
     folders = map(index.folders_named, sorted(origin.names))
-    named = [place for places in folders if len(places) <= CROWD for place in places]
+    named = [place for places in folders if len(places) <= MANY_NAMESAKES for place in places]
     start = common_start(open_entries, homes, named, evidence, at_root=not folder(origin.path))
     if start and (not origin.selected or any(origin.selected(join(start.folder, e.fulls[0])) for e in open_entries)):
         for entry in open_entries:
             entry.candidates = [Candidate(join(start.folder, entry.fulls[0]), Shift("", start.folder))]
-            entry.evidence = start.evidence
+            entry.chosen_by = start.chosen_by
     else:
         find_candidates(open_entries, root, homes, named, evidence)
         narrow(open_entries, origin, evidence)
@@ -67,15 +67,20 @@ def _spelled(written: str, index: FileIndex) -> str:
     return path if path in index.files else index.respelled(path, any_case="\\" in written or path[2:3] == ":")
 
 
-def _entry(file: RawFile, roots: Sequence[str], index: FileIndex) -> Entry:
+def _entry(file: RawFile, roots: Sequence[str], index: FileIndex) -> ListedFile:
     written = _spelled(file.path, index)
     if written.startswith("/") or roots == [""]:
-        return Entry(file, written, [written])
-    return Entry(file, written, list(dict.fromkeys(normalise(join(source, written)) for source in roots)))
+        return ListedFile(file, written, [written])
+    return ListedFile(file, written, list(dict.fromkeys(normalise(join(source, written)) for source in roots)))
 
 
-def _apply_rewrites(entries: Sequence[Entry], rewrites: Sequence[Rewrite], root: str, index: FileIndex) -> list[Entry]:
-    """Returns the entries that are still open. A rule that places some paths has the last word on all that it fits."""
+def _apply_rewrites(
+    entries: Sequence[ListedFile], rewrites: Sequence[Rewrite], root: str, index: FileIndex
+) -> list[ListedFile]:
+    """Applies the path maps, and returns the entries that they leave open.
+
+    Once `/app=api` has placed one path, it decides for all under `/app`: one that `api` lacks is not sought elsewhere.
+    """
     open_entries = list(entries)
     for rewrite in rewrites:
         fitted: dict[int, list[str]] = {}
@@ -96,11 +101,11 @@ def _apply_rewrites(entries: Sequence[Entry], rewrites: Sequence[Rewrite], root:
     return open_entries
 
 
-def _settle_by_lines(entries: Sequence[Entry], evidence: Evidence) -> None:
-    """Where paths cannot tell, the lines may. Entries that share a path are different files."""
-    groups: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
+def _settle_by_lines(entries: Sequence[ListedFile], evidence: PathEvidence) -> None:
+    """Chooses among candidates by the lines that the report lists. Two entries with one path never get one file."""
+    groups: defaultdict[tuple[str, str], list[ListedFile]] = defaultdict(list)
     for entry in entries:
-        if entry.candidates and not entry.crowded:
+        if entry.candidates and not entry.undecidable:
             groups[entry.written, entry.file.module].append(entry)
     for group in groups.values():
         if len(group) == 1 and len(group[0].candidates) == 1:
@@ -111,17 +116,20 @@ def _settle_by_lines(entries: Sequence[Entry], evidence: Evidence) -> None:
         waiting = [(entry, {path: evidence.fit(path, entry.file.coverage) for path in free}) for entry in group]
         while waiting and (match := _clear_match(waiting, free)):
             entry, path = match
-            entry.candidates, entry.evidence = [free.pop(path)], "which lines exist"
+            entry.candidates, entry.chosen_by = [free.pop(path)], "which lines exist"
             waiting = [(other, fits) for other, fits in waiting if other is not entry]
         for entry, fits in waiting:
             entry.candidates = [free[path] for path in free if fits[path] != IMPOSSIBLE] or list(free.values())
-            entry.crowded = True
+            entry.undecidable = True
 
 
 def _clear_match(
-    waiting: Sequence[tuple[Entry, dict[str, int]]], free: dict[str, Candidate]
-) -> tuple[Entry, str] | None:
-    """An entry and a file that suit each other better than either suits another, or as well with the same data."""
+    waiting: Sequence[tuple[ListedFile, dict[str, int]]], free: dict[str, Candidate]
+) -> tuple[ListedFile, str] | None:
+    """An entry and a file that fit each other better than either fits any other.
+
+    A tie does not matter between entries with equal coverage, since either way round gives the same result.
+    """
     for entry, fits in waiting:
         best = max((fits[path] for path in free), default=IMPOSSIBLE)
         paths = [path for path in free if fits[path] == best != IMPOSSIBLE]
@@ -132,11 +140,11 @@ def _clear_match(
     return None
 
 
-def _placement(entry: Entry) -> Placement:
+def _placement(entry: ListedFile) -> Placement:
     written, paths = entry.file.path, tuple(dict.fromkeys(candidate.path for candidate in entry.candidates))
     if not paths:
         return Placement(written, None, entry.why_none)
-    if len(paths) > 1 or entry.crowded:
+    if len(paths) > 1 or entry.undecidable:
         return Placement(written, None, "nothing tells which of several files it is", paths)
     candidate = entry.candidates[0]
     drop, add = candidate.shift
@@ -146,4 +154,4 @@ def _placement(entry: Entry) -> Placement:
         reason = candidate.shift.meaning
     else:
         reason = f"relative to {add}" if add else "the exact path"
-    return Placement(written, candidate.path, f"{reason}; chosen by {entry.evidence}" if entry.evidence else reason)
+    return Placement(written, candidate.path, f"{reason}; chosen by {entry.chosen_by}" if entry.chosen_by else reason)

@@ -1,4 +1,4 @@
-"""The candidates of all the paths of a report. One path alone cannot pick its own from thousands of namesakes."""
+"""Finds the candidates of all the paths of a report, in a time that does not grow with the number of namesakes."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,10 +8,10 @@ from typing import NamedTuple
 from covbot.languages.registry import language_name
 from covbot.model.paths import folder, join
 from covbot.reports.paths import candidates as finder
-from covbot.reports.paths.candidates import CROWD, Candidate, Shift, is_jvm, likeness
-from covbot.reports.paths.choice import Entry
-from covbot.reports.paths.evidence import Evidence
-from covbot.reports.paths.foreign import is_third_party, objection, on_disk
+from covbot.reports.paths.candidates import MANY_NAMESAKES, Candidate, Shift, is_jvm
+from covbot.reports.paths.choice import ListedFile
+from covbot.reports.paths.evidence import PathEvidence
+from covbot.reports.paths.foreign import is_third_party, on_disk, why_foreign
 from covbot.reports.paths.index import FileIndex, under
 
 _COMMONEST_SHIFTS = 8
@@ -19,13 +19,13 @@ _COMMONEST_SHIFTS = 8
 
 class Start(NamedTuple):
     folder: str
-    evidence: str = ""
+    chosen_by: str = ""
 
 
 def common_start(
-    entries: Sequence[Entry], homes: Sequence[str], named: Sequence[str], evidence: Evidence, *, at_root: bool
+    entries: Sequence[ListedFile], homes: Sequence[str], named: Sequence[str], evidence: PathEvidence, *, at_root: bool
 ) -> Start | None:
-    """The usual case, which needs no search: one folder has every path, and no other has a better claim."""
+    """The folder that has every path of the report as written. None if there is none, or if several are as likely."""
     index = evidence.index
     if not entries or any(len(entry.fulls) > 1 or entry.file.module != entries[0].file.module for entry in entries):
         return None
@@ -57,8 +57,8 @@ def _starts(paths: Sequence[str], index: FileIndex) -> Iterator[str]:
     return (path[: -len(rarest) - 1] for path in index.ending_in(rarest))
 
 
-def _only_possible(entries: Sequence[Entry], places: Iterator[str], evidence: Evidence) -> Start | None:
-    """Where the root's files are too short for the report, the one other folder whose files are not."""
+def _only_possible(entries: Sequence[ListedFile], places: Iterator[str], evidence: PathEvidence) -> Start | None:
+    """If the root's files are too short for the lines listed, the only other folder whose files are long enough."""
 
     def is_possible(place: str) -> bool:
         return not any(evidence.is_too_short(join(place, e.fulls[0]), e.file.coverage) for e in entries)
@@ -68,61 +68,65 @@ def _only_possible(entries: Sequence[Entry], places: Iterator[str], evidence: Ev
 
 
 def find_candidates(
-    entries: Sequence[Entry], root: str, homes: Sequence[str], named: Sequence[str], evidence: Evidence
+    entries: Sequence[ListedFile], root: str, homes: Sequence[str], named: Sequence[str], evidence: PathEvidence
 ) -> None:
     """The report lies in the folders `homes`, and its path has the names of the folders `named`."""
     index = evidence.index
-    alike: list[tuple[Entry, str]] = []
+    alike: list[tuple[ListedFile, str]] = []
     near = [*homes, *named]
     for entry in entries:
         for full in entry.fulls:
             found = finder.by_rule(entry.written, full, root, homes, evidence)
             if found is None:
-                found = finder.by_likeness(entry.written, full, near, evidence)
+                found = finder.by_ending(entry.written, full, near, evidence)
                 if found.candidates and not found.candidates[0].rule:
-                    entry.crowded |= finder.is_crowded(full, index)
+                    entry.undecidable |= finder.has_more_namesakes(full, index)
                     alike.append((entry, full))
             entry.candidates += found.candidates
             entry.why_none = entry.why_none or found.why_none
         if not entry.candidates:
-            entry.stranger = is_third_party(full) or bool(objection(full, folder(full), evidence))
+            entry.is_foreign = is_third_party(full) or bool(why_foreign(full, folder(full), evidence))
             if entry.written in index.files and all(under(full, root) for full in entry.fulls):
                 entry.candidates = [Candidate(entry.written, Shift("", ""))]  # some tools ignore their own source root
-    if any(len(_namesakes(full, index)) > CROWD for _, full in alike):
-        _thin_crowds(entries, alike, near, index)
+    if any(len(_namesakes(full, index)) > MANY_NAMESAKES for _, full in alike):
+        _add_indicated_namesakes(entries, alike, near, index)
 
 
-def _thin_crowds(
-    entries: Sequence[Entry], alike: Sequence[tuple[Entry, str]], near: Sequence[str], index: FileIndex
+def _add_indicated_namesakes(
+    entries: Sequence[ListedFile], alike: Sequence[tuple[ListedFile, str]], near: Sequence[str], index: FileIndex
 ) -> None:
-    """Adds the namesakes that the report's other paths point to."""
-    votes = Counter(shift for entry in entries if not entry.crowded for shift in {c.shift for c in entry.candidates})
+    """A path with very many namesakes gets those as candidates that the other paths' shifts lead to."""
+    votes = Counter(
+        shift for entry in entries if not entry.undecidable for shift in {c.shift for c in entry.candidates}
+    )
     complete = _complete_shifts(alike, near, index)
-    shifts = dict.fromkeys([*complete[: CROWD + 1], *(shift for shift, _ in votes.most_common(_COMMONEST_SHIFTS))])
+    shifts = dict.fromkeys(
+        [*complete[: MANY_NAMESAKES + 1], *(shift for shift, _ in votes.most_common(_COMMONEST_SHIFTS))]
+    )
     for entry, full in alike:
-        if len(_namesakes(full, index)) > CROWD:
+        if len(_namesakes(full, index)) > MANY_NAMESAKES:
             known = {candidate.path for candidate in entry.candidates}
             paths = dict.fromkeys(path for shift in shifts if (path := _shifted(full, shift, index)))
-            entry.candidates += [likeness(entry.written, full, path) for path in paths if path not in known]
+            entry.candidates += [match_ending(entry.written, full, path) for path in paths if path not in known]
             if complete:
-                entry.crowded = len(complete) > CROWD
+                entry.undecidable = len(complete) > MANY_NAMESAKES
             elif any(_shifted(full, shift, index) for shift in shifts):
-                entry.crowded = False
+                entry.undecidable = False
 
 
-def _complete_shifts(alike: Sequence[tuple[Entry, str]], near: Sequence[str], index: FileIndex) -> list[Shift]:
-    """The shifts that give every path a file. One that leads to the report's own folder makes the rest needless."""
+def _complete_shifts(alike: Sequence[tuple[ListedFile, str]], near: Sequence[str], index: FileIndex) -> list[Shift]:
+    """The shifts that give every path a file. If some lead to a folder in `near`, only those."""
     fulls = sorted((full for _, full in alike), key=lambda full: len(_namesakes(full, index)))
     entry, rarest = next(pair for pair in alike if pair[1] == fulls[0])
 
     def complete(paths: Sequence[str]) -> Iterator[Shift]:
         for path in paths:
-            shift = likeness(entry.written, rarest, path).shift
+            shift = match_ending(entry.written, rarest, path).shift
             if all(_shifted(full, shift, index) for full in fulls):
                 yield shift
 
     at_home = [candidate.path for candidate in entry.candidates if candidate.shift.add in near]
-    return list(complete(at_home)) or list(islice(complete(_namesakes(rarest, index)), CROWD + 1))
+    return list(complete(at_home)) or list(islice(complete(_namesakes(rarest, index)), MANY_NAMESAKES + 1))
 
 
 def _shifted(full: str, shift: Shift, index: FileIndex) -> str | None:

@@ -6,7 +6,7 @@ import pytest
 
 from covbot.model.coverage import HIT, FileCoverage, pack
 from covbot.model.report import RawFile, RawReport
-from covbot.reports.paths.evidence import Evidence
+from covbot.reports.paths.evidence import PathEvidence
 from covbot.reports.paths.hints import Origin
 from covbot.reports.paths.index import FileIndex, normalise
 from covbot.reports.paths.resolve import place
@@ -25,7 +25,7 @@ def random_files(rng, most):
 def outcome(files, truth, report):
     """The paths that were placed, with their files."""
     raw = RawReport("lcov", tuple(RawFile(path, DATA) for path in truth))
-    found = place(raw, Origin(report), "/checkout", (), Evidence(FileIndex(files), lambda _: ["run()"]))
+    found = place(raw, Origin(report), "/checkout", (), PathEvidence(FileIndex(files), lambda _: ["run()"]))
     return {placement.written: placement.path for placement in found if placement.path}
 
 
