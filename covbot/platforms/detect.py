@@ -1,12 +1,8 @@
 """Picks the platform from the environment."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from covbot.host import Host
-from covbot.platforms.ci.systems import AzurePipelines, Buildkite, CircleCi, Jenkins, Woodpecker
-from covbot.platforms.gitea.actions import GiteaActions, is_gitea_actions
-from covbot.platforms.github.actions import GitHubActions
-from covbot.platforms.gitlab.ci import GitLabCi
 from covbot.platforms.interface import Platform, is_set
 from covbot.platforms.laptop import Laptop, UnknownCi
 
@@ -15,22 +11,25 @@ TOKEN_VARIABLES = ("GITHUB_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN", "GITLAB_TOKEN
 # JENKINS_URL alone is no sign of a job, since people set it on their laptops for Jenkins's command line client.
 _JENKINS_JOB = "BUILD_NUMBER", "BRANCH_NAME", "CHANGE_ID", "GIT_COMMIT", "GIT_BRANCH", "ghprbPullId"
 
-# The first whose test holds wins, so a system that imitates another's variables comes before it.
-_PLATFORMS: tuple[tuple[type[Platform], Callable[[Mapping[str, str]], bool]], ...] = (
-    (GiteaActions, is_gitea_actions),
-    (GitHubActions, lambda env: is_set(env, "GITHUB_ACTIONS") or is_set(env, "GITHUB_EVENT_NAME")),
-    (GitLabCi, lambda env: is_set(env, "GITLAB_CI")),
-    (Jenkins, lambda env: is_set(env, "JENKINS_URL") and any(is_set(env, name) for name in _JENKINS_JOB)),
-    (Buildkite, lambda env: is_set(env, "BUILDKITE")),
-    (AzurePipelines, lambda env: is_set(env, "TF_BUILD") or is_set(env, "BUILD_BUILDURI")),
-    (CircleCi, lambda env: is_set(env, "CIRCLECI")),
-    (Woodpecker, lambda env: env.get("CI") == "woodpecker"),
-    (UnknownCi, lambda env: is_set(env, "CI")),
-)
-
 
 def detect(host: Host) -> Platform:
-    return next((platform for platform, applies in _PLATFORMS if applies(host.env)), Laptop)(host)
+    """A system that imitates another's variables comes before it. Only the one that is found is imported."""
+    env = host.env
+    if _is_gitea_actions(env):
+        from covbot.platforms.gitea.actions import GiteaActions
+
+        return GiteaActions(host)
+    if is_set(env, "GITHUB_ACTIONS") or is_set(env, "GITHUB_EVENT_NAME"):
+        from covbot.platforms.github.actions import GitHubActions
+
+        return GitHubActions(host)
+    if is_set(env, "GITLAB_CI"):
+        from covbot.platforms.gitlab.ci import GitLabCi
+
+        return GitLabCi(host)
+    if any(is_set(env, name) for name in ("CI", "JENKINS_URL", "BUILDKITE", "TF_BUILD", "BUILD_BUILDURI", "CIRCLECI")):
+        return _other_system(env)(host)
+    return Laptop(host)
 
 
 def adapt(host: Host) -> Host:
@@ -42,3 +41,23 @@ def adapt(host: Host) -> Host:
         trusted_folders=platform.trusted_folders(),
         git_credentials=platform.git_credentials(),
     )
+
+
+def _is_gitea_actions(env: Mapping[str, str]) -> bool:
+    """Early runners set neither variable of their own."""
+    has_its_api = is_set(env, "GITHUB_ACTIONS") and env.get("GITHUB_API_URL", "").rstrip("/").endswith("/api/v1")
+    return is_set(env, "GITEA_ACTIONS") or is_set(env, "FORGEJO_ACTIONS") or has_its_api
+
+
+def _other_system(env: Mapping[str, str]) -> type[Platform]:
+    from covbot.platforms.ci import systems
+
+    signs: dict[type[Platform], bool] = {
+        systems.Jenkins: is_set(env, "JENKINS_URL") and any(is_set(env, name) for name in _JENKINS_JOB),
+        systems.Buildkite: is_set(env, "BUILDKITE"),
+        systems.AzurePipelines: is_set(env, "TF_BUILD") or is_set(env, "BUILD_BUILDURI"),
+        systems.CircleCi: is_set(env, "CIRCLECI"),
+        systems.Woodpecker: env.get("CI") == "woodpecker",
+        UnknownCi: is_set(env, "CI"),
+    }
+    return next((system for system, found in signs.items() if found), Laptop)

@@ -1,7 +1,6 @@
 """The places that do not say what the run is about. There the work tree is judged, unless `--committed` is given."""
 
 from covbot.host import GitConfig
-from covbot.platforms.forges import find_forge
 from covbot.platforms.interface import Forge, Platform
 
 
@@ -9,6 +8,8 @@ class UnknownCi(Platform):
     """A CI system that only sets `CI`."""
 
     def find_forge(self) -> Forge | None:
+        from covbot.platforms.forges import find_forge
+
         return find_forge(self.host)
 
     def git_credentials(self) -> tuple[GitConfig, ...]:

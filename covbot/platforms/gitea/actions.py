@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from covbot.errors import EventError
@@ -12,13 +12,7 @@ from covbot.platforms.address import parse_address
 from covbot.platforms.gitea.find import like_github
 from covbot.platforms.github.actions import GitHubActions
 from covbot.platforms.github.forge import GitHub
-from covbot.platforms.interface import Forge, Relayed, is_set
-
-
-def is_gitea_actions(env: Mapping[str, str]) -> bool:
-    """Early runners set neither variable."""
-    has_its_api = is_set(env, "GITHUB_ACTIONS") and env.get("GITHUB_API_URL", "").rstrip("/").endswith("/api/v1")
-    return is_set(env, "GITEA_ACTIONS") or is_set(env, "FORGEJO_ACTIONS") or has_its_api
+from covbot.platforms.interface import Forge, Relayed
 
 
 class GiteaActions(GitHubActions):

@@ -34,4 +34,4 @@ def test_three_thousand_files_directly_and_through_the_relay(github, project):
 
 def test_template_that_ignores_the_limit_is_cut(github, job):
     job.write({"comment.j2": "{{ '🐍' * 70000 }}"}).publish("--template=comment.j2", "--name=" + "🐍" * 60)
-    assert "left out, to fit GitHub's size limit" in github.comment and len(github.comment.encode()) <= 65_536
+    assert "left out, to fit the size limit" in github.comment and len(github.comment.encode()) <= 65_536
