@@ -46,6 +46,7 @@ KINDS = [
         "COVERAGE_PROCESS_START=",
         "coverage.json",
     ),
+    ({"manage.py": "", "a/settings.py": "ManifestStaticFilesStorage"}, "manage collectstatic", "coverage.json"),
     ({"a.py": "", "tox.ini": "[testenv]\ncommands = pytest\n"}, "tox run -e py --skip-pkg-install", "coverage.json"),
     (
         {
@@ -164,6 +165,7 @@ def gradle(version):
     [
         ({"a.py": "", ".python-version": ""}, "python-version-file", ".python-version"),
         ({"a.py": "", "setup.py": "'Programming Language :: Python :: 3.12'"}, "python-version", "3.12"),
+        ({"a.py": "", "runtime.txt": "python-3.11.9\n"}, "python-version", "3.11"),
         ({"web/a.js": "", "web/package.json": "", ".nvmrc": ""}, "node-version-file", ".nvmrc"),
         ({"a.js": "", "package.json": "", ".tool-versions": "nodejs 22"}, "node-version-file", ".tool-versions"),
         ({"a.js": "", "package.json": "[]", ".tool-versions": "ruby 3.4"}, "node-version", "lts/*"),

@@ -24,7 +24,7 @@ def python_recipe(folder: Folder) -> Recipe:
     file = "" if runner and runner.python else folder.version_file("python", ".python-version")
     setup = Setup("python", {"python-version-file": file} if file else {"python-version": version or "3.x"})
     if under_coverage := _under_coverage(folder):
-        how = f"install coverage, and run `{'` and `'.join(under_coverage)}`"
+        how = f"install coverage, and run `{'` and `'.join(under_coverage[-2:])}`"
     else:
         how = f"install pytest-cov where pytest runs, and give pytest `{_pytest_options(folder, contexts=False)}`"
     return Recipe("Python", tuple(commands), REPORT, advice, setup, f"python:{version or 3}", how)
@@ -95,13 +95,16 @@ def _pytest_options(folder: Folder, command: str = "", *, contexts: bool = True)
 
 
 def _under_coverage(folder: Folder) -> list[str]:
-    """The commands for tests that pytest-cov cannot measure. Empty for all others."""
+    """What follows `python -m`, for tests that pytest-cov cannot measure. Empty for all others."""
     is_django = _uses_django_runner(folder)
     if not is_django and _suits_pytest_cov(folder):
         return []
     scope = f" --source={','.join(sources)}" if (sources := _sources(folder)) else ""
     program = "manage.py test" if is_django else "-m pytest"
-    return [f"coverage run --branch{scope} {program}", f"coverage json -o {REPORT}"]
+    # With this storage, a template that names a static file fails until the files are collected.
+    has_manifest = is_django and "ManifestStaticFilesStorage" in folder.read(*folder.matching(r"[^/]+/settings\.py"))
+    collect = ["manage collectstatic --noinput"] if has_manifest else []
+    return [*collect, f"coverage run --branch{scope} {program}", f"coverage json -o {REPORT}"]
 
 
 def _suits_pytest_cov(folder: Folder, command: str = "") -> bool:
@@ -151,8 +154,9 @@ def _is_package(folder: Folder) -> bool:
 
 
 def _newest_supported(folder: Folder) -> str:
-    """By the classifiers, since the newest Python of all may have no wheels of the project's dependencies yet."""
-    text = folder.read("pyproject.toml", "setup.cfg", "setup.py")
-    newest = max(map(int, re.findall(r"Programming Language :: Python :: 3\.([0-9]{1,2})\b", text)), default=0)
+    """By the classifiers or the deployed version, since pinned dependencies often fail on the newest Python of all."""
+    text = folder.read("pyproject.toml", "setup.cfg", "setup.py", "runtime.txt", "Dockerfile")
+    named = re.findall(r"(?::: Python :: |^python-|^FROM python:)3\.([0-9]{1,2})\b", text, re.MULTILINE)
+    newest = max(map(int, named), default=0)
     # A list that ends earlier is more likely forgotten than meant, and current runners cannot install such a Python.
     return f"3.{newest}" if newest >= 10 else ""
