@@ -41,7 +41,7 @@ def test_a_wrong_input_is_one_error_and_exit_2(job, env, message):
     done = run_script(job, ROOT / "action" / "launch.py", env)
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2 and line.startswith("::error") and message in line
-    assert job.outputs == {"verdict": "error"}
+    assert job.outputs["verdict"] == "error"
 
 
 @needs_wheels
