@@ -4,6 +4,7 @@ Gitea leaves a mark in place after a test covers its line, and hides it once the
 neither. So each push replaces the marks. One that a person answered stays, and its text is brought up to date.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from covbot.text import encodable
 Place = tuple[str, int]  # a path, and a line of the new file
 _ANY_MARK = "<!-- covbot-mark"
 _SETTLED = "covbot no longer marks this line. It said:"
+_LINE_SIGN = re.compile(r"(?:#|(?<= - ))L(?=\d)")  # "#L18 - L21" would be set as code, like an issue's number
 
 
 class Review(NamedTuple):
@@ -122,7 +124,7 @@ def _delete(api: GiteaApi, path: str, marks: Sequence[LineComment]) -> None:
 
 def _text(note: Annotation) -> str:
     """The mark sits on the last line of its range, since Gitea shows the lines above it."""
-    lines = [f"**{markdown.text(note.title)}**", markdown.text(note.message.replace("#L", "") + ".")]
+    lines = [f"**{markdown.text(note.title)}**", markdown.text(_LINE_SIGN.sub("", note.message) + ".")]
     lines += [markdown.advice(_quoting(advice)) for advice in note.advice.splitlines()]
     return encodable("\n\n".join(lines))
 
