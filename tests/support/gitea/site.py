@@ -86,7 +86,9 @@ class Repository:
         self.push(owner=author)
         self.api("POST", "/pulls", {"title": "Restock", "head": f"{author}:topic", "base": "main"}, author)
         if author != ADMIN:  # a newcomer's job waits for a maintainer, and only the web page has the button
-            run = eventually(lambda: [r for r in self.api("GET", "/actions/runs")["workflow_runs"] if r["event"] != "push"])
+            run = eventually(
+                lambda: [r for r in self.api("GET", "/actions/runs")["workflow_runs"] if r["event"] != "push"]
+            )
             self.visit(f"{run[0]['html_url']}/approve", {})
 
     def next_job(self):
