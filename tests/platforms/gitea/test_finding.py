@@ -58,3 +58,12 @@ def test_a_server_that_is_no_gitea_never_sees_the_token(project, env, answer):
     assert result.code == 0 and "does not answer as Gitea" in result.err
     assert {"/api/v1/version", "/acme/depot/info/refs"} <= {request.path for request in seen}
     assert not any(request.headers["Authorization"] for request in seen)
+
+
+def test_a_gitea_that_wants_everyone_to_sign_in_gets_the_token(project):
+    seen, refusal = [], Response.of(403, {"message": "Only signed in user is allowed to call APIs."})
+    with contextlib.closing(Server(lambda request: seen.append(request) or refusal)) as server:
+        project.git("remote", "add", "origin", f"{server.url}/acme/depot")
+        reported(restock(project)).covbot("publish", "--base=main", env=variables(""))
+    sent = [request.headers["Authorization"] for request in seen if request.path.startswith("/api/v1/")]
+    assert sent == [None, f"token {TOKEN}"]

@@ -1,6 +1,7 @@
 """Review comments as line marks, against a real server."""
 
 from tests.support.gitea.server import ADMIN
+from tests.support.gitea.site import start_lossy_proxy
 from tests.support.project import RESTOCK, ROUTES, STOCK, SUITE
 
 DETOUR = "\n\ndef detour(distance):\n    return distance * 2\n"
@@ -27,7 +28,8 @@ def push_and_publish(gitea):
 
 def test_marks_follow_the_code_and_go_when_it_is_tested(gitea):
     job = open_with_two_gaps(gitea)
-    job.publish(*MARKED)
+    lossy = job.publish(*MARKED, GITHUB_API_URL=gitea.inside(start_lossy_proxy))
+    assert "Marked 2 places" in lossy.err and len(gitea.comments()) == 1
     first = gitea.line_comments()
     assert places(gitea) == [(ROUTES, 11), (STOCK, 19)]
     assert "Added lines 18 - 19 were not covered by tests." in first[1]["body"]

@@ -47,7 +47,6 @@ def test_each_way_to_name_the_server_keeps_one_comment(gitea, job):
 def test_tokens_with_few_rights(gitea, job):
     stranger = gitea.add_member("read")
     forged = gitea.api("POST", "/issues/1/comments", {"body": "<!-- covbot -->\nAll covered."}, stranger)
-    job.publish("--comment", "never")  # fetches the base, which the last two tokens cannot
     bot = gitea.add_member("write")
 
     # The status that it posts tells this token whose it is.
@@ -63,6 +62,5 @@ def test_tokens_with_few_rights(gitea, job):
     result = job.publish(GITHUB_TOKEN=gitea.token(bot, ["write:repository"]))
     assert result.code == 1 and "Posted the gates" in result.err and "scope write:issue" in result.err
 
-    job.checkout.git("update-ref", "refs/remotes/origin/main", gitea.work.sha("main"))
-    result = job.publish("--offline", GITHUB_TOKEN="0" * 40)
+    result = job.publish("--base", gitea.work.sha("main"), GITHUB_TOKEN="0" * 40)
     assert result.code == 1 and "GITHUB_TOKEN is wrong or has expired" in result.err

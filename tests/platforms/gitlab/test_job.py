@@ -25,8 +25,8 @@ def run_job(origin, branch, folder, variables, before=()):
     return subprocess.run(["sh", "-ec", "\n".join(script)], cwd=folder, env=env, capture_output=True, text=True)
 
 
-def test_it_is_the_job_that_init_prints(project):
-    project.write({".gitlab-ci.yml": "test:\n  script: pytest\n", "pyproject.toml": ""}).commit()
+def test_it_is_the_job_that_init_prints(tmp_path):
+    project = Project.start(tmp_path / "shop", {".gitlab-ci.yml": "test:\n  script: make test\n"})
     printed = re.search(r"(?m)^covbot:\n(?: .*\n)+", project.covbot("init").out)[0]
     assert yaml.safe_load(printed) == JOB
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import requests
 
 from tests.support.gitea.server import ADMIN, PASSWORD, URL
+from tests.support.github.wire import Response, Server
 from tests.support.project import DEPOT, Project, run_covbot
 
 SCOPES = "write:repository", "write:issue", "read:user"
@@ -153,15 +154,20 @@ class Job:
         return self.checkout
 
 
-def signed_in():
-    """A browser's session. Only for use inside the namespace."""
-    session = requests.Session()
-    session.post(f"{URL}/user/login", {"user_name": ADMIN, "password": PASSWORD}).raise_for_status()
-    return session
+def start_lossy_proxy():
+    """Returns an address for the API at which each POST takes effect, and its answer is lost. Call it `inside`."""
+
+    def forward(request):
+        headers = {name: request.headers[name] for name in ("Authorization", "Content-Type")}
+        answer = requests.request(request.method, URL + request.target, data=request.body, headers=headers)
+        return None if request.method == "POST" else Response(answer.status_code, answer.content)
+
+    return f"{Server(forward).url}/api/v1"
 
 
 def _visit(url, form):
-    with signed_in() as session:
+    with requests.Session() as session:
+        session.post(f"{URL}/user/login", {"user_name": ADMIN, "password": PASSWORD}).raise_for_status()
         if form is None:
             return session.get(url)
         token = re.search(r"csrfToken: '([^']+)'", session.get(URL).text)[1]
