@@ -59,7 +59,8 @@ def like_github(github: GitHub) -> Gitea:
     """The Gitea that GitHub's variables describe. The Action hands its `token` input over in GITHUB_TOKEN."""
     gitea = Gitea(github.host, github.server_url, github.repository, github.run_url)
     gitea.api_url = github.host.env.get("GITHUB_API_URL", "").rstrip("/") or gitea.api_url
-    if github.token or not gitea.token:
+    is_for_another_server = _named_server(github.host) not in ("", gitea.server_url)
+    if github.token or not gitea.token or is_for_another_server:
         gitea.token_variable = github.token_variable
     return gitea
 

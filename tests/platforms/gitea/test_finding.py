@@ -31,6 +31,7 @@ def variables(text):
         (f"GITEA_SERVER_URL={OURS}", f"{THEIRS}/acme/depot", None),
         (f"GITEA_SERVER_URL={OURS} GITEA_REPOSITORY=acme/shop", f"{THEIRS}/acme/depot", f"{OURS}/acme/shop"),
         (f"GITEA_SERVER_URL={OURS} {JENKINS} GIT_URL={THEIRS}/acme/depot", f"{OURS}/acme/depot", None),
+        (f"GITEA_SERVER_URL={OURS} GITHUB_SERVER_URL={THEIRS} GITHUB_REPOSITORY=acme/depot", "x", None),
         ("GITHUB_REPOSITORY=acme/depot", f"{OURS}/acme/depot", None),
         (f"{ACTIONS} GITHUB_SERVER_URL={THEIRS}", f"{THEIRS}/acme/depot", None),
         (f"{ACTIONS} GITEA_ACTIONS=true GITHUB_TOKEN=", f"{OURS}/acme/depot", None),
