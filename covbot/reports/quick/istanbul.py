@@ -30,7 +30,8 @@ _STATEMENT = re.compile(rb'"(\d++)":\{"start":\{"line":(\d++),[^}]*+\}[^}]*+\}\}
 _BRANCH_KEY = re.compile(rb'"(\d++)":\[([^]]*+)\]')
 # A branch's line is its `line`, which comes before or after its places, or else the start of its `loc`.
 _BRANCH_LINE = re.compile(
-    rb'(?:"type":"[\w-]++",)?(?:"line":(\d++),)?"loc":\{"start":\{"line":(\d++),[^]]*+\](?:,"line":(\d++))?\}'
+    rb'(?:"type":"[\w-]++",)?(?:"line":(\d++),)?"loc":\{"start":\{"line":(\d++),[^}]*+\}[^}]*+\}\},'
+    rb'(?:"type":"[\w-]++",)?"locations":\[[^]]*+\](?:,"line":(\d++))?\}'
 )
 
 
