@@ -123,7 +123,8 @@ def test_real_reports_are_skimmed(tmp_path, twins, name, saved):
 def test_twins_agree(twins, files, chunk):
     quick, plain, write = TWINS[twins]
     data = write(files).encode()
-    assert outcome(quick.read, data, chunk) == outcome(plain.read, data) != None  # noqa: E711
+    expected = outcome(plain.read, data)
+    assert expected and outcome(quick.read, data, chunk) == expected
 
 
 @pytest.mark.parametrize(("twins", "name"), REAL)
@@ -204,3 +205,8 @@ def test_only_more_than_lines_needs_the_report_again(tmp_path):
     )
     with pytest.raises(ReportError, match=r"lcov\.info: the report changed while covbot was reading it"):
         assert a.branches
+
+
+def test_of_a_key_that_comes_twice_the_last_counts():
+    data = fixture("jest.json").replace('"0":{"start":{', '"0":{"start":{"line":7,', 1).encode()
+    assert outcome(quick_istanbul.read, data) == outcome(istanbul.read, fixture("jest.json").encode())

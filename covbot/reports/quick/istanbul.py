@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import compress
 
-from covbot.model.coverage import HIT, MISS, PARTIAL
+from covbot.model.coverage import HIT, MISS
 from covbot.model.report import RawReport
 from covbot.reports.builder import ReportBuilder
 from covbot.reports.content import Content, Excerpt, as_utf8
@@ -18,6 +18,7 @@ from covbot.reports.quick.skimming import (
     Unusual,
     assemble,
     line_number,
+    mark_partial,
     quick_or_plain,
     skim_all,
 )
@@ -26,11 +27,11 @@ from covbot.text import encodable
 
 _CLOSING_LINE = Skimmed("", Excerpt(0, 0, 0, None), None)
 _PATH = re.compile(rb'([{,])("(?:[^"\\]|\\.){0,9000}+"): ?(?=\{"path":)')
-_STATEMENT = re.compile(rb'"(\d++)":\{"start":\{"line":(\d++),[^}]*+\}[^}]*+\}\}')
+_STATEMENT = re.compile(rb'"(\d++)":\{"start":\{"line":(\d++),"column":[-\w]++\}[^}]*+\}\}')
 _BRANCH_KEY = re.compile(rb'"(\d++)":\[([^]]*+)\]')
 # A branch's line is its `line`, which comes before or after its places, or else the start of its `loc`.
 _BRANCH_LINE = re.compile(
-    rb'(?:"type":"[\w-]++",)?(?:"line":(\d++),)?"loc":\{"start":\{"line":(\d++),[^}]*+\}[^}]*+\}\},'
+    rb'(?:"type":"[\w-]++",)?(?:"line":(\d++),)?"loc":\{"start":\{"line":(\d++),"column":[-\w]++\}[^}]*+\}\},'
     rb'(?:"type":"[\w-]++",)?"locations":\[[^]]*+\](?:,"line":(\d++))?\}'
 )
 
@@ -93,14 +94,14 @@ def _rows(entry: bytes) -> Rows:
     # V8's blocks and Istanbul's branches merge by count where they share a line. No tool writes both.
     if entry.count(b'"type":"branch"', at) not in (0, len(branches)):
         raise Unusual
-    for key, arms in branches:
-        if _HAS_UNTAKEN[arms]:
-            at = _after(entry, b'"%b":{' % key, at)
-            if not (place := _BRANCH_LINE.match(entry, at)):
-                raise Unusual
-            number = _LINE_NUMBERS[place[3] or place[1] or place[2]]
-            if number < len(lines) and lines[number] == HIT:
-                lines[number] = PARTIAL
+    partial_lines = []
+    for key, _ in compress(branches, _HAS_UNTAKEN.all([arms for _, arms in branches])):
+        at = _after(entry, b'"%b":{' % key, at)
+        if not (place := _BRANCH_LINE.match(entry, at)):
+            raise Unusual
+        partial_lines.append(place[3] or place[1] or place[2])
+        at = place.end()
+    mark_partial(lines, _LINE_NUMBERS.all(partial_lines))
     return Rows(bytes(lines), bool(branches), len(numbers) + 2 * len(branches))
 
 

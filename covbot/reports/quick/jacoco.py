@@ -21,7 +21,7 @@ from covbot.reports.quick.skimming import (
 )
 from covbot.reports.xml_stream import Attributes, XmlReportReader
 
-_OPENING = re.compile(rb'<(class|sourcefile)(?: \w++="[^<>"]*+")++>')
+_OPENING = re.compile(rb'<(class|sourcefile)(?:\s++\w++="[^<>"]*+")++>')
 _ROW = b'<line nr="'
 _COUNTS = re.compile(rb'(\d{1,9})" ci="(\d{1,9})" mb="(\d{1,9})" cb="(\d{1,9})" ?/>\s{0,100}')
 _COUNTERS = re.compile(rb'(?:<counter type="\w++" missed="\d++" covered="\d++" ?/>\s*+)*+')

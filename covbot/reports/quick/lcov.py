@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import compress
 
-from covbot.model.coverage import HIT, MISS, PARTIAL
+from covbot.model.coverage import HIT, MISS
 from covbot.model.report import RawReport
 from covbot.reports.builder import ReportBuilder
 from covbot.reports.content import Content, as_utf8
@@ -18,6 +18,7 @@ from covbot.reports.quick.skimming import (
     assemble,
     classes,
     line_number,
+    mark_partial,
     quick_or_plain,
     skim_all,
 )
@@ -59,11 +60,10 @@ def _skim(content: Content, offset: int, piece: bytes) -> Skimmed | None:
 
 
 def _rows(text: bytes) -> Rows:
-    numbers, counts, *_ = _columns(text, b"\nDA:", (2, 3))
-    branch_lines, blocks, branches, branch_counts = _columns(text, b"\nBRDA:", (4,))
+    (numbers, counts, *_), rest = _columns(text, b"\nDA:", (2, 3))
+    (branch_lines, blocks, branches, branch_counts), rest = _columns(rest, b"\nBRDA:", (4,))
     # Anything else that the plain reader might take for a record, such as one after a space.
-    others = text.count(b"DA:") - len(numbers) - len(branch_lines)
-    if others != text.count(b"\nFNDA:") or b"SF:" in text or b"KF:" in text:
+    if rest.count(b"DA:") != rest.count(b"\nFNDA:") or b"SF:" in rest or b"KF:" in rest:
         raise Unusual
     lines = classes(_LINE_NUMBERS.all(numbers), _STATES.all(counts))
     branching = _LINE_NUMBERS.all(branch_lines)
@@ -72,21 +72,21 @@ def _rows(text: bytes) -> Rows:
     names = (blocks, branches) if are_numbers else (_BLOCKS.all(blocks), _NAMES.all(branches))
     if len(set(zip(branching, *names, strict=True))) < len(branching):
         raise Unusual
-    for number in compress(branching, _UNTAKEN.all(branch_counts)):
-        if number < len(lines) and lines[number] == HIT:
-            lines[number] = PARTIAL
+    mark_partial(lines, compress(branching, _UNTAKEN.all(branch_counts)))
     return Rows(bytes(lines), bool(branching), len(branching))
 
 
-def _columns(text: bytes, mark: bytes, widths: tuple[int, ...]) -> list[list[bytes]]:
-    """The first fields of all the records that start with `mark`, then their second fields, and so on."""
+def _columns(text: bytes, mark: bytes, widths: tuple[int, ...]) -> tuple[list[list[bytes]], bytes]:
+    """The records that start with `mark`, as a list for each field, and the text without them."""
     start = text.find(mark)
     if start < 0:
-        return [[]] * widths[0]
-    records = text[start : text.index(b"\n", text.rfind(mark) + 1)]
+        return [[]] * widths[0], text
+    stop = text.index(b"\n", text.rfind(mark) + 1)
+    records, between = text[start:stop], b""
     joined = records.replace(mark, b",")
     if b"\n" in joined:
-        records = b"".join(re.findall(mark + rb"[^\n]*", records))
+        parts = re.split(b"(%b[^\n]*)" % mark, records)
+        records, between = b"".join(parts[1::2]), b"".join(parts[::2])
         joined = records.replace(mark, b",")
     count = (len(records) - len(joined)) // (len(mark) - 1)
     separators = records.translate(None, _ALL_BUT_SEPARATORS)
@@ -94,7 +94,7 @@ def _columns(text: bytes, mark: bytes, widths: tuple[int, ...]) -> list[list[byt
     if width not in widths or separators != b"\n".ljust(width, b",") * count:
         raise Unusual
     fields = joined.split(b",")
-    return [fields[index::width] for index in range(1, width + 1)]
+    return [fields[index::width] for index in range(1, width + 1)], text[:start] + between + text[stop:]
 
 
 def _state(count: bytes) -> int:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from covbot.errors import ReportError
-from covbot.model.coverage import NONE, FileCoverage
+from covbot.model.coverage import HIT, NONE, PARTIAL, FileCoverage
 from covbot.model.report import FormatName, RawReport
 from covbot.reports import limits
 from covbot.reports.builder import Budget, ReportBuilder
@@ -40,21 +40,26 @@ class Skimmed(NamedTuple):
     rows: Rows | None  # none where they are unusual
 
 
-class Remembered(dict[bytes, T]):
+class Remembered(Generic[T]):
     """Decodes each spelling once. A million rows have a few thousand different line numbers and counts."""
 
     def __init__(self, decode: Callable[[bytes], T]) -> None:
         self._decode = decode
-
-    def __missing__(self, text: bytes) -> T:
-        if len(self) >= _MOST_REMEMBERED:
-            self.clear()
-        value = self[text] = self._decode(text)
-        return value
+        self._known: dict[bytes, T] = {}
 
     def all(self, texts: Sequence[bytes]) -> Sequence[T]:
-        # `itemgetter` is the quickest way, but gives a tuple only for two keys or more.
-        return itemgetter(*texts)(self) if len(texts) > 1 else [self[text] for text in texts]
+        # `itemgetter` on a plain dict is the quickest way, but gives a tuple only for two keys or more.
+        if len(texts) < 2:
+            return list(map(self._decode, texts))
+        pick = itemgetter(*texts)
+        try:
+            values: Sequence[T] = pick(self._known)
+        except KeyError:
+            if len(self._known) > _MOST_REMEMBERED:
+                self._known.clear()
+            self._known.update({text: self._decode(text) for text in set(texts).difference(self._known)})
+            values = pick(self._known)
+        return values
 
 
 def line_number(text: bytes) -> int:
@@ -74,6 +79,13 @@ def classes(numbers: Sequence[int], states: Sequence[int]) -> bytearray:
     if len(lines) - lines.count(NONE) != len(numbers):
         raise Unusual
     return lines
+
+
+def mark_partial(lines: bytearray, with_untaken_branch: Iterable[int]) -> None:
+    size = len(lines)
+    for number in with_untaken_branch:
+        if number < size and lines[number] == HIT:
+            lines[number] = PARTIAL
 
 
 def quick_or_plain(
