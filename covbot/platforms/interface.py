@@ -92,7 +92,7 @@ class Remedies(NamedTuple):
     push_denied: str = "Check that git can push to the remote."
     short_history: str = "Fetch it before covbot runs, or clone with the whole history."
     not_the_pull_request: str = "Check out its head."  # may hold {pr}
-    no_forge: str = "Use covbot check or --dry-run, or set GITHUB_REPOSITORY to OWNER/NAME."
+    no_forge: str = "Use covbot check or --dry-run, or set GITHUB_REPOSITORY to OWNER/NAME, or GITEA_TOKEN."
 
 
 class Forge(ABC):

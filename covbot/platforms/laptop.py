@@ -14,7 +14,11 @@ class UnknownCi(Platform):
 
     def git_credentials(self) -> tuple[GitConfig, ...]:
         """A token that merely lies in the environment must not replace the user's own means of access."""
-        return super().git_credentials() if self.env.get("GITHUB_SERVER_URL") else ()
+        if self.env.get("GITHUB_SERVER_URL"):
+            return super().git_credentials()
+        if self.env.get("GITEA_SERVER_URL") and not self.env.get("GITHUB_REPOSITORY"):
+            return ((), *super().git_credentials())
+        return ()
 
 
 class Laptop(UnknownCi):

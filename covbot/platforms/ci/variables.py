@@ -9,13 +9,15 @@ from covbot.platforms.address import parse_address
 from covbot.platforms.forges import find_forge
 from covbot.platforms.interface import Forge, Platform, Remedies, Run
 
+_TOKENS = "GITHUB_TOKEN, or in GITEA_TOKEN with GITEA_SERVER_URL"
+
 
 class VariablesPlatform(Platform):
     """A CI system adds `read_run`, and names two variables."""
 
     remedies = Remedies(
-        fetch_denied="Give the job a token that can read the repository, in GITHUB_TOKEN or GITEA_TOKEN.",
-        push_denied="Give the job a token that can push to the repository, in GITHUB_TOKEN or GITEA_TOKEN.",
+        fetch_denied=f"Give the job a token that can read the repository, in {_TOKENS}.",
+        push_denied=f"Give the job a token that can push to the repository, in {_TOKENS}.",
         no_forge="Set GITHUB_TOKEN or GITEA_TOKEN, and for a GitHub Enterprise Server also GITHUB_SERVER_URL.",
     )
     repository_variable: str  # holds the repository's address

@@ -24,6 +24,9 @@ def test_each_way_to_name_the_server_keeps_one_comment(gitea, job):
     assert job.covbot("publish", env=woodpecker | {"GITEA_TOKEN": token}).code == 1
     assert gitea.statuses()["covbot/patch"]["target_url"] == woodpecker["CI_PIPELINE_URL"]
 
+    unknown_ci = {"CI": "true", "GITEA_SERVER_URL": URL, "GITEA_TOKEN": token}
+    assert job.covbot("baseline", "save", env=unknown_ci).code == 0
+
     job.checkout.git("remote", "set-url", "origin", gitea.url.replace("://", f"://{bot}:{PASSWORD}@") + ".git")
     jenkins = {"JENKINS_URL": "http://127.0.0.1:8080/", "CHANGE_ID": "1", "CHANGE_TARGET": "main", "GIT_URL": gitea.url}
     as_github = {"GITHUB_SERVER_URL": URL, "GITHUB_REPOSITORY": gitea.full_name}
