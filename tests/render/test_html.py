@@ -64,6 +64,12 @@ def test_advice_is_not_pinned_on_a_gap_beyond_code_that_ran():
     assert gaps(render_html(outcome, DETAIL, []))[0] == f"✗ missed {ORDERS}:11 No test calls weight"
 
 
+def test_a_gap_with_much_advice_stays_short_in_the_list():
+    advice = tuple(Advice(ORDERS, 23, f"Cause {n}.", (f"t{n}",)) for n in range(5))
+    listed = gaps(render_html(OUTCOME._replace(advice=advice, uncalled=()), DETAIL, []))[1]
+    assert listed.endswith("Cause 1. Cause 2. and 2 more, beside the code Test to extend: t0 , t1 , t2")
+
+
 def test_every_mark_and_reason_has_a_word():
     assert {*get_args(Mark), *get_args(Reason)} <= MARKS.keys()
 

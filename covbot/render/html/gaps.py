@@ -9,6 +9,8 @@ from covbot.model.outcome import Advice, ChangedFile, Range
 from covbot.render.ranges import runs
 from covbot.render.wording import AdviceParts, advice_parts
 
+_MOST_TESTS = 3
+
 GapKind = Literal["missed", "partial", "unlisted", "lost"]
 _Place = tuple[Range, GapKind]
 
@@ -41,7 +43,7 @@ def list_gaps(
             end,
             kind,
             tuple(dict.fromkeys(advice_parts(each.text, each.code) for each in own)),
-            tuple(dict.fromkeys(test for each in own for test in each.tests)),
+            tuple(dict.fromkeys(test for each in own for test in each.tests))[:_MOST_TESTS],
             not inherited.isdisjoint(range(start, end + 1)),
         )
         for ((start, end), kind), own in advised.items()
