@@ -164,8 +164,8 @@ def _add_branches(file: FileBuilder, conditions: Sequence[_Condition], sums_copi
         copies[place] += not sums_copies
         true, false = PLAIN_ARM, PLAIN_ARM
         if not macro:
-            true = Arm("", "the true branch", "true", line, column)
-            false = Arm("", "the false branch", "false", line, column)
+            true = Arm("", f"the true side of the condition at column {column}", "true", line, column)
+            false = Arm("", f"the false side of the condition at column {column}", "false", line, column)
         file.arm(line, (*place, copies[place], 0), was_true, true)
         file.arm(line, (*place, copies[place], 1), was_false, false)
 
