@@ -1,102 +1,85 @@
-"""Missed ranges, and the annotations and excerpts that show them."""
+"""The annotations and excerpts that show a patch's gaps."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
-from covbot.analysis.patch.files import FilePatch
+from covbot.analysis.gaps import Gap
 from covbot.analysis.workspace import Tree
-from covbot.languages.outline import CODE
-from covbot.model.coverage import MISS, PARTIAL, Branches, Coverage, FileCoverage
-from covbot.model.outcome import Annotation, Excerpt, ExcerptLine, Range
+from covbot.model.coverage import Branches, Coverage, FileCoverage
+from covbot.model.outcome import Annotation, Excerpt, ExcerptLine, Gate
 from covbot.model.settings import Settings
+from covbot.model.tally import Tally
 
 _EXCERPTS, _EXCERPT_LINES, _CONTEXT, _EXCERPT_WIDTH = 3, 12, 2, 160
 
 
-class Gap(NamedTuple):
-    """Missed lines in a row."""
-
-    patch: FilePatch
-    range: Range
-    size: int
-
-
-def find_gaps(patch: FilePatch) -> list[Gap]:
-    gaps: list[Gap] = []
-    end = 0  # of the last missed statement
-    for row in patch.counted.values():
-        if row.state != MISS:
-            end = 0
-            continue
-        if end and (row.line <= end + 1 or (patch.edit and CODE not in patch.edit.mask[end + 1 : row.line])):
-            _, known, size = gaps.pop()
-            gaps.append(Gap(patch, Range(known.start, max(known.end, row.changed_to)), size + 1))
-        else:
-            gaps.append(Gap(patch, Range(row.line, row.changed_to), 1))
-        end = max(end, row.end)
-    return gaps
+def gaps_to_annotate(
+    missed: Sequence[Gap], partial: Sequence[Gap], gates: Sequence[Gate], patch: Tally, settings: Settings
+) -> list[Gap]:
+    """By default the missed ones. Where a gate fails on partial lines alone, those too."""
+    if settings.annotations == "none":
+        return []
+    if_partials_were_hits = Tally(patch.hits + patch.partials, patch.misses).coverage or 0
+    failed = (gate for gate in gates if gate.status == "failed" and gate.name.startswith(("patch", "files")))
+    needs_partials = any(not missed or if_partials_were_hits >= (gate.target or 0) for gate in failed)
+    return [*missed, *(partial if settings.annotations == "all" or needs_partials else ())]
 
 
 def annotate(
-    gaps: Sequence[Gap], patches: Sequence[FilePatch], fresh: Coverage, settings: Settings
+    gaps: Sequence[Gap], advice: Mapping[tuple[str, int], str], fresh: Coverage, most: int
 ) -> tuple[tuple[Annotation, ...], int]:
-    """The largest ranges and then partial lines, in the order of the files; and how many were left out."""
-    if settings.annotations == "none":
-        return (), 0
-    largest = sorted(gaps, key=lambda gap: -gap.size)[: settings.max_annotations]
-    partials = [(patch, line) for patch in patches if settings.annotations == "all" for line in patch.lines(PARTIAL)]
-    found = [_missed(gap, fresh) for gap in largest]
-    found += [_partial(patch, line, fresh) for patch, line in partials[: settings.max_annotations - len(found)]]
+    """The largest missed ranges and then partial lines, in the order of the files; and how many were left out."""
+    found = []
+    for gap in sorted(gaps, key=lambda gap: (gap.is_partial, -len(gap.rows)))[:most]:
+        path, (start, end) = gap.patch.path, gap.range
+        kind: Literal["missed", "partial"] = "partial" if gap.is_partial else "missed"
+        title = "Partly covered" if gap.is_partial else "Not covered"
+        function = _function(gap, fresh)
+        note = Annotation(path, start, end, kind, "", f"{title} in {function}" if function else title)
+        branches = fresh[path].branches.get(gap.rows[0].branch_line or start) if gap.is_partial else None
+        if branches and branches.taken < branches.total:
+            note = note._replace(branches_taken=branches.taken, branches=branches.total)
+        # coverage.py's labels hold line numbers, which would be wrong once the lines are mapped to the head's.
+        labels = never_taken(branches) if branches and branches.scheme != "coverage.py" else ""
+        note = note._replace(advice=advice.get((path, start), labels))
+        found.append(with_message(note))
     found.sort(key=lambda note: (note.path, note.start_line))
-    return tuple(found), len(gaps) + len(partials) - len(found)
+    return tuple(found), len(gaps) - len(found)
+
+
+def with_message(note: Annotation) -> Annotation:
+    """The annotation with the message that its lines call for."""
+    start, end = note.start_line, note.end_line
+    subject = f"Added line #L{start} was" if start == end else f"Added lines #L{start} - L{end} were"
+    if note.kind == "missed":
+        return note._replace(message=f"{subject} not covered by tests")
+    count = f" ({note.branches_taken} of {note.branches} branches)" if note.branches else ""
+    return note._replace(message=f"{subject} only partly covered by tests{count}")
 
 
 def excerpts(gaps: Sequence[Gap], fresh: Coverage, tree: Tree) -> tuple[Excerpt, ...]:
     found = []
-    for patch, where, _ in sorted(gaps, key=lambda gap: -gap.size)[:_EXCERPTS]:
-        text = tree.lines(patch.path)
+    for gap in sorted(gaps, key=lambda gap: -len(gap.rows))[:_EXCERPTS]:
+        text, where = tree.lines(gap.patch.path), gap.range
         first = max(1, where.start - _CONTEXT)
         last = min(where.end + 1, where.start + _EXCERPT_LINES - 1, len(text))
         shown = [n for n in range(first, last + 1) if where.start <= n <= where.end or text[n - 1].strip()]
         shown = list(range(shown[0], shown[-1] + 1)) if shown else []
         lines = tuple(ExcerptLine(n, text[n - 1][:_EXCERPT_WIDTH], where.start <= n <= where.end) for n in shown)
-        found.append(Excerpt(patch.path, where, _function(patch, where, fresh), lines))
+        found.append(Excerpt(gap.patch.path, where, _function(gap, fresh), lines))
     return tuple(found)
 
 
 def never_taken(branches: Branches) -> str:
-    """Empty where the report only counts them."""
+    """In the report's words, for a file that was not parsed. Empty where the report only counts them."""
     labels = sorted({arm.label for arm in branches.missed if arm.label})
     return f"Never taken: {', '.join(labels[:5])}" if labels else ""
 
 
-def _missed(gap: Gap, fresh: Coverage) -> Annotation:
-    start, end = gap.range.start, gap.range.end
-    subject = f"Added line #L{start} was" if start == end else f"Added lines #L{start} - L{end} were"
-    title = _title("Not covered", gap.patch, gap.range, fresh)
-    return Annotation(gap.patch.path, start, end, "missed", f"{subject} not covered by tests", title)
-
-
-def _partial(patch: FilePatch, line: int, fresh: Coverage) -> Annotation:
-    message = f"Added line #L{line} was only partly covered by tests"
-    if branches := fresh[patch.path].branches.get(line):
-        message += f" ({branches.taken} of {branches.total} branches)"
-        message += f". {named}" if (named := never_taken(branches)) else ""
-    return Annotation(
-        patch.path, line, line, "partial", message, _title("Partly covered", patch, Range(line, line), fresh)
-    )
-
-
-def _title(kind: str, patch: FilePatch, where: Range, fresh: Coverage) -> str:
-    function = _function(patch, where, fresh)
-    return f"{kind} in {function}" if function else kind
-
-
-def _function(patch: FilePatch, where: Range, fresh: Coverage) -> str | None:
-    """The innermost function around the range, by the source if it shows any, else by the report."""
-    known = (patch.edit.functions if patch.edit else ()) or fresh.get(patch.path, FileCoverage()).functions
-    named = [function for function in known if not function.name.startswith(("(anonymous", "<"))]
-    around = [
-        function for function in named if function.start <= where.start and where.end <= (function.end or where.end)
-    ]
-    return max(around, key=lambda function: function.start).name[:200] if around else None
+def _function(gap: Gap, fresh: Coverage) -> str | None:
+    """The innermost named function around the gap, by the source if it shows any, else by the report."""
+    edit, (first, last) = gap.patch.edit, gap.range
+    known = (edit.functions if edit else ()) or fresh.get(gap.patch.path, FileCoverage()).functions
+    spans = [(span.start, span.end or last, span.name) for span in known if not span.name.startswith(("(anonym", "<"))]
+    around = [(start, name) for start, end, name in spans if start <= first and last <= end]
+    return max(around)[1][:200] if around else None

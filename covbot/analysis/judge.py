@@ -1,15 +1,20 @@
 """From everything that was read to the outcome."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from covbot.analysis.annotations import Gap, annotate, excerpts, find_gaps
+from covbot.analysis.advice import advise, without_repeats
+from covbot.analysis.annotations import annotate, excerpts, gaps_to_annotate
+from covbot.analysis.edits.edit import Edits
+from covbot.analysis.gaps import Gap, missed_gaps, partial_gaps
 from covbot.analysis.gates import Circumstances, decide, gate_rules
 from covbot.analysis.listings import listings
 from covbot.analysis.patch import staleness
-from covbot.analysis.patch.files import FilePatch, Known, find_patch
-from covbot.analysis.patch.mechanical import Edits, Excuses
-from covbot.analysis.patch.warnings import remarks
+from covbot.analysis.patch.files import FilePatch, Known, PatchFinder
+from covbot.analysis.patch.kinds import FileKinds
+from covbot.analysis.patch.mechanical import Excuses
+from covbot.analysis.patch.uncalled import find_uncalled
+from covbot.analysis.patch.warnings import counting_notices
 from covbot.analysis.project.carry_forward import follow
 from covbot.analysis.project.compare import Comparer, FileComparison, others_may_be_why
 from covbot.analysis.project.measured import Measured, as_counted
@@ -18,11 +23,11 @@ from covbot.analysis.project.warnings import comparison_notices, idle_gates
 from covbot.analysis.workspace import Tree
 from covbot.errors import ReportError
 from covbot.languages.registry import language_name
-from covbot.model.coverage import MISS, PARTIAL, Coverage
+from covbot.model.coverage import MISS, PARTIAL, Coverage, FileCoverage
 from covbot.model.diff import Diff
 from covbot.model.listing import Detail
 from covbot.model.merge import merge_coverage
-from covbot.model.notice import Notice
+from covbot.model.notice import Notice, some
 from covbot.model.outcome import (
     ChangedFile,
     Commits,
@@ -33,8 +38,9 @@ from covbot.model.outcome import (
     IndirectChange,
     Outcome,
     Project,
+    Reason,
     ReportUsed,
-    Uncalled,
+    Uncounted,
 )
 from covbot.model.settings import Settings
 from covbot.model.snapshot import Baseline
@@ -43,58 +49,64 @@ from covbot.model.tally import Tally
 _DAY = 86400
 
 
-class Case(NamedTuple):
-    commits: Commits
-    context: Context
-    branch: str | None
-    time: int  # of the head commit
+class ChangedCode(NamedTuple):
     diff: Diff
     edits: Edits
     excuses: Excuses
     tree: Tree
-    languages: Collection[str]  # those that the reports or the baseline measure
+    kinds: FileKinds
+
+
+class Case(NamedTuple):
+    code: ChangedCode
     measured: Measured
     baseline: Baseline | None
+    commits: Commits
+    context: Context
+    branch: str | None
+    time: int  # of the head commit
     notices: Sequence[Notice]
 
 
 def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
-    measured, baseline, tree = case.measured, case.baseline, case.tree
+    measured, baseline, diff, tree = case.measured, case.baseline, case.code.diff, case.code.tree
+    _refuse_reports_of_tests_alone(measured, case.code.kinds, settings)
     whole, flags = as_counted(measured, baseline, settings)
     fresh = whole.fresh or {}
     since = baseline.since if baseline else ()
-    in_doubt = others_may_be_why(case.diff, since)
+    in_doubt = others_may_be_why(diff, since)
     # Moved code that has lost its tests is charged, unless it may have lost them to someone else.
-    before = {} if in_doubt else follow(whole.base or {}, since)
-    patches = find_patch(case.diff, case.edits, case.excuses, tree, _known(case, fresh, before), settings)
+    patches = _patches(case, whole, {} if in_doubt else follow(whole.base or {}, since), settings)
 
     stale = list(staleness.proofs_of_staleness(measured.reports, patches, tree))
     if stale and settings.stale == "fail":
         raise ReportError(f"{stale[0].message} (--stale warn gives a verdict all the same.)", "stale-report")
 
-    scopes = Scopes(whole, flags, patches, Comparer(case.diff, since, patches, tree.files, others_may_be_why=in_doubt))
+    scopes = Scopes(whole, flags, patches, Comparer(diff, since, patches, tree.files, others_may_be_why=in_doubt))
     everything = scopes.of()
+    gaps = {patch.path: missed_gaps(patch) for patch in patches}
+    files = tuple(_changed_file(patch, gaps[patch.path], fresh) for patch in patches)
     names_unmeasured = not settings.literal or settings.unmeasured == "fail"
-    unmeasured = tuple(patch.path for patch in patches if patch.state == "unmeasured" and names_unmeasured)
-    label = (case.commits.baseline or case.commits.base or "")[:7] or "the base"
-    has_patch = case.context.has_patch
-    gaps = {patch.path: find_gaps(patch) for patch in patches}
-    files = tuple(_changed_file(patch, gaps[patch.path]) for patch in patches)
-    uncalled: tuple[Uncalled, ...] = ()
+    lacking = (patch.path for patch in patches if patch.state == "unmeasured" or patch.unlisted)
     now = Circumstances(
-        has_patch=has_patch,
+        has_patch=case.context.has_patch,
         has_reports=bool(measured.reports),
         lacking=measured.awaited,
         branch=case.branch,
         patch_lines=everything.patch.lines,
-        unmeasured=unmeasured,
-        baseline=label,
+        unmeasured=tuple(lacking) if names_unmeasured else (),
+        baseline=(case.commits.baseline or case.commits.base or "")[:7] or "the base",
         project_moved=everything.moved,
         files=files,
-        uncalled=uncalled,
+        uncalled=find_uncalled(patches),
     )
-    all_gaps = [gap for found in gaps.values() for gap in found]
-    annotations, omitted = annotate(all_gaps, patches, fresh, settings)
+    gates = tuple(decide(gate_rules(settings, flags), lambda rule: scopes.of(rule.paths, rule.flags), now, settings))
+    missed = [gap for found in gaps.values() for gap in found]
+    partial = [gap for patch in patches for gap in partial_gaps(patch)]
+    advice = advise([*missed, *partial], tree)
+    advice_at = {(entry.path, entry.line): entry.text for entry in advice}
+    marked = gaps_to_annotate(missed, partial, gates, everything.patch, settings)
+    annotations, omitted = annotate(marked, advice_at, fresh, settings.max_annotations)
     indirect = [IndirectChange(row.path, row.lost, row.gained) for row in everything.rows if row.lost or row.gained]
 
     outcome = Outcome(
@@ -104,27 +116,28 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         patch=everything.patch,
         project=Project(everything.head, everything.base, _changes(everything.rows) if everything.base else ()),
         files=files,
-        unmeasured=unmeasured,
+        unmeasured=tuple(now.unmeasured),
         indirect=tuple(sorted(indirect, key=lambda change: (-len(change.lost_lines), change.path))),
         flags=tuple(_flags(flags, scopes, case)),
         components=tuple(
             Component(rule.name, scope.head, scope.patch, scope.base)
             for rule, scope in ((rule, scopes.of(rule.paths, rule.flags)) for rule in settings.components)
         ),
-        gates=tuple(decide(gate_rules(settings, flags), lambda rule: scopes.of(rule.paths, rule.flags), now, settings)),
+        gates=gates,
         annotations=annotations,
         annotations_omitted=omitted,
-        excerpts=excerpts(all_gaps, fresh, tree),
+        excerpts=excerpts(missed, fresh, tree),
         warnings=(
             *stale,
             *case.notices,
-            *comparison_notices(everything.rows, measured, baseline, has_patch),
+            *comparison_notices(everything.rows, measured, baseline, now.has_patch),
             *idle_gates(settings, measured, baseline, tree.files),
             *staleness.doubts(measured.reports, patches, fresh, tree),
-            *(() if settings.literal else remarks(patches, case.edits)),
+            *(() if settings.literal else counting_notices(patches, diff, case.code.edits, tree)),
         ),
         rounding=settings.rounding,
-        uncalled=uncalled,
+        uncalled=tuple(now.uncalled),
+        advice=without_repeats(advice),
         flaky=scopes.flaky(),
     )
 
@@ -132,22 +145,60 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         rows = sorted(everything.rows, key=lambda row: row.path)
         return [FileTotals(row.path, row.head, row.base) for row in rows if row.head is not None]
 
-    return outcome, Detail(listings(patches, indirect, fresh, tree), project_files)
+    return outcome, Detail(listings(patches, indirect, advice_at, fresh, tree), project_files)
 
 
-def _known(case: Case, fresh: Coverage, before: Coverage) -> Known:
-    def expected(path: str) -> bool:
-        lacking = (rule.paths(path) if rule.paths else rule.reports for rule in case.measured.lacking)
-        return language_name(path) in case.languages or any(lacking)
+def _refuse_reports_of_tests_alone(measured: Measured, kinds: FileKinds, settings: Settings) -> None:
+    """Such reports would pass any change to the product, with a project coverage near 100%."""
+    if settings.count_tests or settings.literal:
+        return
+    tests = []
+    for path in (path for path, file in measured.fresh.items() if file.lines):
+        if kinds.is_test(path):
+            tests.append(path)
+        elif kinds.of(path) != "support":
+            return
+    if tests and not measured.carried and not kinds.is_all_that_gates_judge(tests):
+        cause = "Usually the tests import an installed copy of the code, which the coverage tool does not measure"
+        cure = "install it with `pip install -e .`, and name it, as in `--cov=src`"
+        if language_name(tests[0]) != "python":
+            cause, cure = "The coverage tool seems to be pointed at the tests", "point it at the code under test"
+        message = f"{measured.reports[0].path} holds only test code ({some(tests)}). {cause}: {cure}."
+        raise ReportError(f"{message} If these are no tests, say so with --tests '!PATH'.", "only-tests")
+
+
+def _patches(case: Case, whole: Layer, before: Coverage, settings: Settings) -> list[FilePatch]:
+    def is_awaited(path: str) -> bool:
+        return any(rule.paths(path) if rule.paths else rule.reports for rule in case.measured.lacking)
 
     carried = merge_coverage(suite.coverage for suite in case.measured.carried.values())
-    return Known(fresh, carried, before, expected)
+    code, known = case.code, Known(whole.fresh or {}, carried, before, whole.flaky, is_awaited)
+    return PatchFinder(code.diff, code.tree, code.kinds, known, settings).find(code.edits, code.excuses)
 
 
-def _changed_file(patch: FilePatch, gaps: Sequence[Gap]) -> ChangedFile:
-    lines = patch.lines(MISS), patch.lines(PARTIAL), patch.moved, patch.reformatted
-    ranges = tuple(gap.range for gap in gaps)
-    return ChangedFile(patch.path, patch.diff.renamed_from, patch.state, patch.reason, patch.tally, *lines, ranges)
+def _changed_file(patch: FilePatch, gaps: Sequence[Gap], fresh: Coverage) -> ChangedFile:
+    # Blank lines and whole test files would bury the rest, so of those it lists only what a report does.
+    listed = fresh.get(patch.path, FileCoverage()).at
+    reasons: dict[Reason, list[int]] = {}
+    for line, reason in sorted(patch.uncounted.items()):
+        if reason not in ("not-code", "test", "generated", "ignored") or listed(line):
+            reasons.setdefault(reason, []).append(line)
+    return ChangedFile(
+        path=patch.path,
+        old_path=patch.diff.renamed_from,
+        state=patch.state,
+        reason=patch.reason,
+        patch=patch.tally,
+        missed_lines=patch.lines(MISS),
+        partial_lines=patch.lines(PARTIAL),
+        moved_lines=tuple(reasons.get("moved", ())),
+        reformatted_lines=tuple(reasons.get("reformatted", ())),
+        missed_ranges=tuple(gap.range for gap in gaps),
+        inherited_lines=patch.inherited,
+        unlisted_lines=patch.unlisted,
+        uncounted=tuple(Uncounted(reason, tuple(lines)) for reason, lines in reasons.items()),
+        generated=patch.generated,
+    )
 
 
 def _changes(rows: Sequence[FileComparison]) -> tuple[FileTotals, ...]:

@@ -1,12 +1,11 @@
-"""From the lines of GitHub's test merge to those of the pull request's head, where links and annotations point."""
+"""From the lines of a test merge to those of the pull request's head, where links and annotations point."""
 
-import re
 from collections.abc import Iterable
 
+from covbot.analysis.annotations import with_message
 from covbot.model.diff import Diff, FileDiff, by_old_path
-from covbot.model.outcome import Annotation, ChangedFile, Excerpt, IndirectChange, Outcome, Range
+from covbot.model.outcome import Annotation, ChangedFile, Excerpt, FlakyLines, IndirectChange, Outcome, Range
 
-_LINE_IN_MESSAGE = re.compile(r"(?:(?<=\bL)|(?<=\bline ))\d+")
 _SAME = FileDiff(None, None)
 
 
@@ -35,12 +34,14 @@ def translate(outcome: Outcome, head: str, to_head: Diff) -> Outcome:
             moved_lines=lines(old, found.moved_lines),
             reformatted_lines=lines(old, found.reformatted_lines),
             missed_ranges=tuple(span(old, where) for where in found.missed_ranges),
+            inherited_lines=lines(old, found.inherited_lines),
+            unlisted_lines=lines(old, found.unlisted_lines),
+            uncounted=tuple(entry._replace(lines=lines(old, entry.lines)) for entry in found.uncounted),
         )
 
     def annotation(note: Annotation) -> Annotation:
         start, end = lines(note.path, (note.start_line, note.end_line))
-        message = _LINE_IN_MESSAGE.sub(lambda number: str(line(note.path, int(number[0]))), note.message)
-        return note._replace(path=path(note.path), start_line=start, end_line=end, message=message)
+        return with_message(note._replace(path=path(note.path), start_line=start, end_line=end))
 
     def indirect(found: IndirectChange) -> IndirectChange:
         """Lines that only the base branch has cannot be shown on the head."""
@@ -66,4 +67,7 @@ def translate(outcome: Outcome, head: str, to_head: Diff) -> Outcome:
         indirect=tuple(map(indirect, outcome.indirect)),
         annotations=tuple(map(annotation, outcome.annotations)),
         excerpts=tuple(map(excerpt, outcome.excerpts)),
+        uncalled=tuple(it._replace(path=path(it.path), line=line(it.path, it.line)) for it in outcome.uncalled),
+        advice=tuple(it._replace(path=path(it.path), line=line(it.path, it.line)) for it in outcome.advice),
+        flaky=tuple(FlakyLines(path(it.path), lines(it.path, it.lines)) for it in outcome.flaky),
     )

@@ -1,15 +1,24 @@
-"""What the analysis may ask about the tree that it judges. The pipeline supplies the answers."""
+"""What the analysis may ask about the files that it judges. The pipeline supplies the answers."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
+
+from covbot.model.report import TestsByLine
 
 
 class Tree(NamedTuple):
     files: Collection[str]
     perhaps_listed: Collection[str]  # the files that an ambiguous path of a report fits
     lines: Callable[[str], Sequence[str]]
-    # For a Python file: the lines that coverage.py would list, and whether its settings leave the file out.
+    # For a Python file, the lines that coverage.py would list.
     statements: Callable[[str], frozenset[int] | None]
+    # Whether the project's coverage settings leave a file out.
     left_out: Callable[[str], bool]
     # In nanoseconds. None in CI, where a checkout sets every time.
     modified: Callable[[str], int] | None
+    # The files with one of these endings that hold a word; None if they cannot be searched.
+    files_holding: Callable[[str, Sequence[str]], Collection[str] | None]
+    tests_by_line: Callable[[str], TestsByLine]
+    # What `.gitattributes` says of the changed files.
+    linguist_generated: Mapping[str, bool]
+    linguist_vendored: Mapping[str, bool]

@@ -1,44 +1,144 @@
 """A file as a sequence of statements, in any language."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Sequence, Set
+from typing import Literal, NamedTuple
 
-from covbot.model.coverage import Function
+from covbot.model.outcome import Reason
 
 # What a line holds. PROSE is a docstring, or a blank or comment line inside a statement.
 BLANK, CODE, PROSE = range(3)
 
+# A statement's key is its words, joined by SEPARATOR. A name is a word that starts with one of the three marks.
+SEPARATOR = "\0"
+NAME = "\1"
+VARIABLE, MEMBER, LABEL = f"{NAME}$", f"{NAME}.", f"{NAME}:"  # `total`, `order.total`, and `f(total=1)`
 
-class Unit(NamedTuple):
-    """A simple statement, or the header of a compound one."""
+Kind = Literal[
+    "statement",  # also the header of an `if`, a loop or the like
+    "function",  # a function's header
+    "class",  # the header of a class, or of anything else that only groups members
+    "label",  # `case 1:` or `catch (e)`, which many tools give no row of their own
+    "bracket",  # structure alone: `else`, or a lone brace
+    "declaration",  # nothing that runs: a type, a prototype, or an import outside Python
+    "unparsed",  # the parser did not understand it
+    "folded",  # stands for a whole function that the change left alone
+]
+# What decides whether code runs. `else` and `unless` run it when their condition is false.
+Decision = Literal[
+    "if", "unless", "else", "loop", "switch", "case", "catch", "ternary", "operator", "default-value", "other"
+]
 
-    position: int  # among the units of its file
+
+class FunctionSpan(NamedTuple):
+    """A function, method or closure."""
+
+    name: str  # with its class, as in `Cart.total`; empty for a closure that has none
+    start: int
+    header_end: int  # for a closure whose body is one expression, this is its end
+    body: int  # where its body starts; 0 if that is on a line of its header
+    end: int
+    code: str = ""  # how its source begins
+
+
+class Condition(NamedTuple):
+    """A place in a statement from which the code can go more than one way."""
+
+    kind: Decision
     first: int
     last: int
-    key: str  # equal for two units that differ only in formatting
-    lines: tuple[int, ...]  # those that hold some of its code
-    solid: tuple[int, ...]  # those that count towards a move: no imports, no lone brackets
-    depth: int = 0  # where indentation has meaning
-    arm: str = ""  # which block of its parent it is in
-    anchor: int = 0  # where a report's row for it may be, if before `first`
-    leads: bool = True  # no other unit starts on its first line before it
-    bracket: bool = False  # only structure: a lone brace, or `else:`
-    function: str = ""  # the name, if it is a function's header
+    code: str
+    # The lines that run only when it is true, and only when it is false.
+    if_true: range = range(0)
+    if_false: range = range(0)
+
+
+class Block(NamedTuple):
+    """The statements under one header."""
+
+    kind: Decision | Literal["function", "class", "plain"]
+    code: str  # the header's source; for an `else`, that of its `if`
+    header_end: int
+    lines: range
+    outer: "Block | None" = None
+    function: FunctionSpan | None = None
+
+    def outwards(self) -> list["Block"]:
+        """This block and those around it, the innermost first."""
+        blocks = [self]
+        while outer := blocks[-1].outer:
+            blocks.append(outer)
+        return blocks
+
+
+class Statement(NamedTuple):
+    """A simple statement, or a compound one without the statements inside it."""
+
+    position: int  # among the statements of its file
+    first: int
+    last: int
+    key: str  # equal for two statements that differ only in formatting and in types
+    lines: tuple[int, ...]  # those that hold some of its own code
+    solid: tuple[int, ...]  # those of them with more than brackets; none for an import or a declaration
+    depth: int = 0  # how many blocks are around it
+    kind: Kind = "statement"
+    anchor: int = 0  # where a report's row for it may be, if that is before `first`
+    leads: bool = True  # no other statement starts on its first line before it
+    function: str = ""  # the plain name of the function that it defines
     extent: range = range(0)  # the positions of that whole function
+    types: str = ""  # what the key leaves out
+    defines: frozenset[str] = frozenset()  # the names that it introduces, other than parameters
+    parameters: frozenset[str] = frozenset()
+    conditions: tuple[Condition, ...] = ()
+    functions: tuple[FunctionSpan, ...] = ()  # those that start in it
+    block: Block | None = None  # the innermost around it
+    after: Condition | None = None  # the `if` that stands just before it
+
+    @property
+    def bracket(self) -> bool:
+        return self.kind == "bracket"
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self.block.outwards() if self.block else []
+
+    @property
+    def enclosing(self) -> list[FunctionSpan]:
+        """The functions around it, the innermost first."""
+        return [block.function for block in self.blocks if block.function]
 
 
-@dataclass(frozen=True, slots=True)
-class Outline:
-    places: Sequence[tuple[int, int]]  # the first and last line of each unit
-    levels: Sequence[int]  # how many indented blocks are around each
-    unit: Callable[[int], Unit]  # made on demand, since most are never compared
+class Region(NamedTuple):
+    """Lines that do not count, whatever a report says of them."""
+
+    lines: range
+    reason: Reason
+
+
+class Outline(NamedTuple):
+    """The sequences have one item for each statement, in the order of the source."""
+
+    places: Sequence[tuple[int, int]]  # its first and last line
+    levels: Sequence[int]  # how many blocks are around it, as written
+    parents: Sequence[int]  # the position of its header, or -1; for a clause, that of its `if` or `try`
+    arms: Sequence[int]  # which of its header's blocks it is in; CLAUSE for `else`, `catch` and their like
+    statement: Callable[[int], Statement]  # made on demand, since most are never looked at
     mask: bytes  # BLANK, CODE or PROSE, by line number
-    functions: tuple[Function, ...]
-    declarations_only: bool
+    functions: Sequence[FunctionSpan] = ()
+    regions: Sequence[Region] = ()
+    folded: Set[int] = frozenset()  # the positions that stand for a whole function
+    declarations_only: bool = False
     # Whether the same lines always hold the same statement, which is not so where only tokens are known.
-    exact: bool
-    # For each function that starts with a docstring, the position of its header, by the docstring's line.
-    documented: Mapping[int, int] = field(default_factory=dict)
-    # Where indentation has no meaning: for each unit, the position of its block's header, or -1.
-    parents: Sequence[int] = ()
+    exact: bool = True
+
+
+CLAUSE = -1
+
+
+def names(key: str) -> list[str]:
+    """The names in a key, in order, each with its mark."""
+    return [word for word in key.split(SEPARATOR) if word[:1] == NAME]
+
+
+def shape(key: str) -> str:
+    """A key without its names: equal for `a = b + 1` and `x = y + 1`."""
+    return SEPARATOR.join([word[:2] if word[:1] == NAME else word for word in key.split(SEPARATOR)])

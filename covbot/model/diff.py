@@ -76,6 +76,14 @@ class FileDiff(NamedTuple):
             position = hunk.new_stop - 1
         return [*lines, *new_lines[position:]]
 
+    def origins(self, length: int) -> list[int]:
+        """For each line of a new file of this length, its old number; 0 for an added line."""
+        origins, old = [0], 1
+        for hunk in self.hunks:
+            origins += [*range(old, hunk.old_start), *[0] * len(hunk.added)]
+            old = hunk.old_stop
+        return [*origins, *range(old, old + length + 1 - len(origins))]
+
     def _hunk_before(self, old_line: int) -> Hunk | None:
         index = bisect_right(self.hunks, old_line, key=lambda hunk: hunk.old_start)
         return self.hunks[index - 1] if index else None
@@ -86,3 +94,12 @@ Diff = Sequence[FileDiff]
 
 def by_old_path(diff: Diff) -> dict[str, FileDiff]:
     return {file.old_path: file for file in diff if file.old_path}
+
+
+def old_place(place: tuple[int, int], origins: Sequence[int]) -> tuple[int, int] | None:
+    """Where a first and a last line were, if no line from one to the other was added or removed."""
+    first, last = place
+    start, end = origins[first], origins[last]
+    if start and end - start == last - first and (first == last or 0 not in origins[first:last]):
+        return start, end
+    return None

@@ -162,6 +162,9 @@ class Annotation(NamedTuple):
     message: str
     title: str
     advice: str = ""
+    # Of a partial line, where the report counts them.
+    branches_taken: int = 0
+    branches: int = 0
 
 
 class ExcerptLine(NamedTuple):

@@ -1,26 +1,25 @@
 """The steps from a session to an outcome."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
-from covbot.analysis.judge import Case, judge
+from covbot.analysis.judge import Case, ChangedCode, judge
+from covbot.analysis.patch.kinds import FileKinds
 from covbot.analysis.patch.mechanical import find_excuses
 from covbot.analysis.project.measured import measure, measured_languages
-from covbot.analysis.workspace import Tree
 from covbot.model.listing import Detail
 from covbot.model.outcome import Commits, Context, Outcome
-from covbot.model.report import Report
 from covbot.model.snapshot import Snapshot
 from covbot.pipeline import inputs
 from covbot.pipeline.background import in_background
 from covbot.pipeline.baselines import given_baseline, stored_baseline
+from covbot.pipeline.changed_code import open_workspace, read_edits
 from covbot.pipeline.reports import Placer, place_head_reports, read_all, start_reading
 from covbot.pipeline.revisions import Change, read_patch
 from covbot.pipeline.session import Session
-from covbot.pipeline.sources import Sources, read_edits
+from covbot.pipeline.sources import Sources
 from covbot.pipeline.uncommitted import check_uncommitted
 from covbot.pipeline.waivers import apply_waiver
-from covbot.reports.coveragepy.settings import CoveragePy
 from covbot.settings.changes import changed_settings
 
 _MANY_FILES = 500
@@ -61,9 +60,10 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     notices += problems
 
     step("Reading the changed code")
-    languages = measured_languages(reports, baseline)
-    edits = read_edits(diff, sources, languages, settings)
-    excuses = find_excuses(diff, edits)
+    tree = open_workspace(session, files, diff, sources, reports)
+    kinds = FileKinds(tree, settings, measured_languages(reports, baseline))
+    edits = read_edits(diff, sources, kinds, settings)
+    excuses = find_excuses(diff, edits, tree)
     measured = measure(reports, baseline, diff, excuses, settings)
     config = repository.relative(session.loaded.own_file) if session.loaded.own_file else None
     notices += changed_settings(diff, config, sources.lines)
@@ -76,20 +76,8 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     needs_time = bool(measured.carried) or not change.has_patch or session.run.kind == "push"
     time = repository.commit_time(change.head) if needs_time else 0
     branch = session.run.branch or (repository.branch() if any(gate.branches for gate in settings.gates) else None)
-    tree = _tree(session, files, sources, reports)
-    case = Case(commits, context, branch, time, diff, edits, excuses, tree, languages, measured, baseline, notices)
+    code = ChangedCode(diff, edits, excuses, tree, kinds)
+    case = Case(code, measured, baseline, commits=commits, context=context, branch=branch, time=time, notices=notices)
     snapshot = measured.snapshot(change.head, time, settings.name) if measured.report_count else None
     outcome, detail = judge(case, settings)
     return Analysis(change, apply_waiver(session, outcome, diff, sources), detail, snapshot)
-
-
-def _tree(session: Session, files: Collection[str], sources: Sources, reports: Sequence[Report]) -> Tree:
-    coveragepy = CoveragePy(session.repository.root)
-    return Tree(
-        files,
-        {path for report in reports for placement in report.placements for path in placement.candidates},
-        sources.lines,
-        lambda path: coveragepy.statements(path, "\n".join(sources.lines(path)) + "\n"),
-        coveragepy.leaves_out,
-        None if session.platform.in_ci else sources.modified,
-    )

@@ -28,15 +28,16 @@ def notes(result):
 
 def test_ranges_join_and_say_where_they_are_and_what_was_not_taken(project):
     project.append(STOCK, LABEL).append(SUITE, "stock.sign(1)\n").measure("coverage.xml", "--branch")
-    partly = "Added line #L29 was only partly covered by tests (1 of 2 branches). Never taken: the jump to line 31"
+    partly = "Added line #L29 was only partly covered by tests (1 of 2 branches)"
     assert notes(project.check("--annotations=all")) == [
         (19, 25, "Not covered in Label.text", "Added lines #L19 - L25 were not covered by tests"),
         (29, 29, "Partly covered in sign", partly),
         (31, 31, "Not covered in sign", "Added line #L31 was not covered by tests"),
     ]
+    assert project.check("--annotations=all").json["annotations"][1]["advice"].endswith("was never false")
     assert [note[:2] for note in notes(project.check("--literal"))] == [(19, 19), (24, 25), (31, 31)]
     assert notes(project.check("--annotations=none")) == []
-    assert "Never taken: the jump to line 31".lower() in project.covbot("check").out.lower()
+    assert "was never false" in project.covbot("check").out
 
 
 def test_the_largest_ranges_are_kept_and_the_comment_says_so(project):

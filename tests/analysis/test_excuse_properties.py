@@ -20,7 +20,7 @@ REAL_EDITS = {
     "added argument": lambda call: call.arguments.append("c"),
     "dropped arguments": lambda call: call.arguments.clear(),
     "space in a string": lambda call: call.arguments.__setitem__(0, ["two  words"]),
-    "other number": lambda call: call.arguments.__setitem__(-1, "1.0"),
+    "other number": lambda call: call.arguments.__setitem__(-1, "1.5"),
     "name made a string": lambda call: call.arguments.__setitem__(0, ["a"]),
 }
 
@@ -35,7 +35,7 @@ def new_statements(folder, before, after, layout, script):
         places.append(where)
     found = []
     for edit, moves in zip(edits, find_moves(edits), strict=True):
-        units = (edit.new.units[p] for p in edit.new.unpaired - {move.new.position for move in moves})
+        units = (edit.new.statements[p] for p in edit.new.unpaired - {move.new.position for move in moves})
         found.append({unit.first for unit in units if not unit.bracket})
     return found, places
 
@@ -90,14 +90,16 @@ def essence(edit):
 
     def side(found):
         def units(positions):
-            return sorted((u.first, u.last, u.key, u.depth, len(u.extent)) for u in map(found.units.get, positions))
+            return sorted(
+                (u.first, u.last, u.key, u.depth, len(u.extent)) for u in map(found.statements.get, positions)
+            )
 
-        neighbours = sorted((found.units[p].first, p + 1 in found.units) for p in found.units)
-        return units(found.unpaired), units(found.stray), units(found.units), neighbours
+        neighbours = sorted((found.statements[p].first, p + 1 in found.statements) for p in found.statements)
+        return units(found.unpaired), units(found.stray), units(found.statements), neighbours
 
-    pairs = [(old.first, new.first) for old, new in edit.reformatted]
-    added = [edit.new.units[position].first for position in edit.new.unpaired]
-    around = {(line, name) for name, start, end in edit.functions for line in added if start <= line <= end}
+    pairs = [(old.first, new.first) for old, new in edit.same]
+    added = [edit.new.statements[position].first for position in edit.new.unpaired]
+    around = {(line, name) for name, start, _, _, end, _ in edit.functions for line in added if start <= line <= end}
     return side(edit.old), side(edit.new), pairs, around, edit.declarations_only
 
 
@@ -175,7 +177,7 @@ def test_any_text_in_any_language_can_be_compared(extension):
         edit = find_edit(FileDiff(f"a.{extension}", f"a.{extension}", (Hunk(1, 1, old, new),)), new)
         for move in find_moves([edit])[0] if edit else ():
             assert move.old.key == move.new.key
-        assert not edit or all(1 <= unit.first <= unit.last <= len(new) for unit in edit.new.units.values()), seed
+        assert not edit or all(1 <= unit.first <= unit.last <= len(new) for unit in edit.new.statements.values()), seed
 
 
 def test_alignment_pairs_equal_items_in_order_and_misses_few():

@@ -111,7 +111,7 @@ def test_formatting_is_excused(tmp_path, path, before, after):
         ("a.js", "x = 'http://a';\n", "x = 'http://b';\n", [1]),
         ("a.c", "char c = 'a';\n", 'char c = "a";\n', [1]),
         ("a.c", "#define N 1\n", "#define N 2\n", [1]),
-        ("a.go", "package a\nvar s = `a\n b`\n", "package a\nvar s = `a\n  b`\n", [3]),
+        ("a.go", "package a\nvar s = `a\n b`\n", "package a\nvar s = `a\n  b`\n", [2]),
         ("a.rb", "puts 'a #{b}'\n", 'puts "a #{b}"\n', [1]),
     ],
 )

@@ -71,12 +71,12 @@ def test_code_that_comes_out_of_a_string_is_new(project):
     assert project.measure().check().patch == (1, 3)
 
 
-@pytest.mark.parametrize(("depth", "patch"), [(2, (1, 3)), (3, (1, 1))])
-def test_indenting_three_lines_is_a_move_and_two_is_a_change(project, depth, patch):
+@pytest.mark.parametrize("depth", [1, 2, 3])
+def test_a_block_under_a_new_header_counts_the_header_alone(project, depth):
     body = assignments(depth)
     indented = "".join(f"    {line}\n" for line in body.splitlines())
     project.land({ROUTES: body + "def hours(distance): pass\n"}).edit(ROUTES, body, "if not __name__:\n" + indented)
-    assert project.measure().check().patch == patch
+    assert project.measure().check().patch == (1, 1)
 
 
 def test_a_statement_that_changes_branch_is_new_even_under_a_formatter(project):

@@ -1,123 +1,146 @@
-"""Which statements of one file a diff really adds and removes, formatting aside."""
+"""Which statements of one file a diff really adds and removes, formatting and types aside."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import pairwise
 from typing import NamedTuple
 
 from covbot.analysis.edits.alignment import Pairs
-from covbot.analysis.edits.pairing import (
-    best_pairs,
-    filled_in,
-    line_origins,
-    may_pair_better,
-    old_place,
-    untouched_pairs,
-)
-from covbot.languages.outline import Outline, Unit
-from covbot.languages.python.outline import python_outline
-from covbot.languages.python.skip_bodies import hollowed, long_bodies
-from covbot.languages.registry import language_name
-from covbot.model.coverage import Function
-from covbot.model.diff import FileDiff
+from covbot.analysis.edits.pairing import best_pairs, lookalikes, may_pair_better, untouched_pairs
+from covbot.languages.language import Reader
+from covbot.languages.outline import FunctionSpan, Outline, Region, Statement
+from covbot.languages.registry import language_of
+from covbot.model.diff import FileDiff, old_place
 
-# git pairs a stray `try:` or `}` inside a moved block with any other. So short a stretch may join a move.
+# Past these, a file is not worth parsing, and counts as its report lists it.
+MOST_LINES, MOST_CHARACTERS = 200_000, 16 << 20
+_MINIFIED_LINE, _SMALLEST_MINIFIED = 400, 10_000  # characters: of an average line, and of the file
+# git pairs a stray `try:` or `return` inside a moved block with any other. So short a stretch may join a move.
 _STRAY_LINES = 2
 
 
-@dataclass(frozen=True, slots=True)
-class Side:
-    """What the search for moves needs of one version of a file."""
+class Side(NamedTuple):
+    """The statements of one version of a file that the change touches."""
 
-    units: Mapping[int, Unit] = field(default_factory=dict)  # by position
+    statements: Mapping[int, Statement] = {}  # by position
     unpaired: frozenset[int] = frozenset()  # added, or removed
     stray: frozenset[int] = frozenset()
-    partners: Mapping[int, int] = field(default_factory=dict)  # positions in the other version
+    partners: Mapping[int, int] = {}  # positions in the other version
+    # For each unpaired statement, the old position of the last pair before it. Equal values mean the same place.
+    gaps: Mapping[int, int] = {}
 
 
 class Edit(NamedTuple):
     old: Side
     new: Side
-    reformatted: Sequence[tuple[Unit, Unit]]  # before and after
+    # Each pair is a statement before and after.
+    same: Sequence[tuple[Statement, Statement]]  # the diff touches it, and its key is as it was
+    lookalikes: Sequence[tuple[Statement, Statement]]  # unpaired, and the same but for names
+    # Of the new version:
     mask: bytes
-    functions: tuple[Function, ...]
+    functions: Sequence[FunctionSpan]
+    regions: Sequence[Region]
     declarations_only: bool
 
 
-def outline(path: str, lines: Sequence[str]) -> Outline | None:
-    if language_name(path) == "python":
-        return python_outline(lines)
-    from covbot.languages.tokens.outline import generic_outline
+# By a file's old path and its new one; None where it does not parse.
+Edits = Mapping[tuple[str | None, str | None], Edit | None]
 
-    return generic_outline(path, lines)
+
+def outline_of(path: str, lines: Sequence[str]) -> Outline | None:
+    return _reader(path).outline(lines) if _is_worth_parsing(lines) else None
 
 
 def find_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
-    """None if the new version does not parse."""
-    is_python = language_name(diff.path or "") == "python"
-    return (quick_edit(diff, lines) if is_python and diff.old_path else None) or plain_edit(diff, lines)
+    """None if the new version does not parse, or is too large or minified."""
+    # A git filter can make the diff speak of other lines than the file has.
+    if any(hunk.new_stop - 1 > len(lines) for hunk in diff.hunks[-1:]) or not _is_worth_parsing(lines):
+        return None
+    return (quick_edit(diff, lines) if diff.old_path and diff.path else None) or plain_edit(diff, lines)
 
 
 def plain_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
     path = diff.path or diff.old_path or ""
-    new = outline(path, lines)
+    new = _reader(path).outline(lines)
     if new is None:
         return None
-    old = outline(path, diff.old_lines(lines))
-    origins = line_origins(diff, len(lines))
+    old = outline_of(path, diff.old_lines(lines))
+    origins = diff.origins(len(lines))
     if old is None:  # the change repairs the syntax, so only the lines say what is new
         touched = [j for j, place in enumerate(new.places) if old_place(place, origins) is None]
-        side = Side({j: new.unit(j) for j in touched}, frozenset(touched))
-        return Edit(Side(), side, (), new.mask, new.functions, new.declarations_only)
+        side = Side({j: new.statement(j) for j in touched}, frozenset(touched))
+        return Edit(Side(), side, (), (), new.mask, new.functions, new.regions, new.declarations_only)
     untouched = untouched_pairs(old, new, origins)
-    return _edit(old, new, untouched, best_pairs(old, new, untouched))
+    return _edit(old, new, untouched, best_pairs(old, new, untouched, origins, afresh=True), origins)
 
 
 def quick_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
-    """What `plain_edit` gives, without parsing the Python bodies that no hunk touches; none if that won't do."""
-    origins = line_origins(diff, len(lines))
-    bodies = [body for body in long_bodies(lines) if old_place((body.first - 1, body.last), origins)]
-    old_bodies = [body._replace(first=origins[body.first], last=origins[body.last]) for body in bodies]
-    new = python_outline(hollowed(lines, bodies)) if bodies else None
-    old = python_outline(hollowed(diff.old_lines(lines), old_bodies)) if new else None
-    if not old or not new:
+    """What `plain_edit` gives, without reading the functions that no hunk touches; None where that may differ."""
+    if not _is_worth_parsing([line for hunk in diff.hunks for line in hunk.removed]):
         return None
+    versions = _reader(diff.path or "").folded_outlines(diff, lines)
+    if versions is None or len(versions[0].folded) != len(versions[1].folded):
+        return None
+    old, new = versions
+    origins = diff.origins(len(lines))
     untouched = untouched_pairs(old, new, origins)
-    # On both sides, each must be the body of a function that is still there, and not text in a string.
-    headers = {(old.documented.get(origins[body.first], -1), new.documented.get(body.first, -1)) for body in bodies}
-    pairs = filled_in(old, new, untouched)
-    if not headers.issubset(untouched) or may_pair_better(old, new, pairs):
+    if not set(zip(sorted(old.folded), sorted(new.folded), strict=True)).issubset(untouched):
         return None
-    edit = _edit(old, replace(new, declarations_only=False), untouched, pairs, headers)
-    return None if any(i in edit.old.units or j in edit.new.units for i, j in headers) else edit
+    pairs = best_pairs(old, new, untouched, origins, afresh=not new.folded)
+    if new.folded and may_pair_better(old, new, pairs):
+        return None
+    edit = _edit(old, new, untouched, pairs, origins)
+    return edit if old.folded.isdisjoint(edit.old.statements) and new.folded.isdisjoint(edit.new.statements) else None
 
 
-def _edit(old: Outline, new: Outline, untouched: Pairs, pairs: Pairs, hollow: Collection[tuple[int, int]] = ()) -> Edit:
-    """`hollow` are the headers that stand for a whole function."""
-    reformatted = [(old.unit(i), new.unit(j)) for i, j in sorted(set(pairs).difference(untouched))]
+def _reader(path: str) -> Reader:
+    language = language_of(path)
+    assert language
+    return language.reader
+
+
+def _is_worth_parsing(lines: Sequence[str]) -> bool:
+    size = sum(map(len, lines))
+    is_minified = size > _SMALLEST_MINIFIED and size > _MINIFIED_LINE * len(lines)
+    return len(lines) <= MOST_LINES and size <= MOST_CHARACTERS and not is_minified
+
+
+def _edit(old: Outline, new: Outline, untouched: Pairs, pairs: Pairs, origins: Sequence[int]) -> Edit:
+    def both(found: Pairs) -> list[tuple[Statement, Statement]]:
+        return [(old.statement(i), new.statement(j)) for i, j in found]
+
     forward, back = dict(pairs), {j: i for i, j in pairs}
-    stray = {
-        *_strays(old, forward, {i for i, _ in hollow}),
-        *map(back.__getitem__, _strays(new, back, {j for _, j in hollow})),
-    }
-    before, after = _side(old, forward, stray), _side(new, back, {forward[i] for i in stray})
-    return Edit(before, after, reformatted, new.mask, new.functions, new.declarations_only)
+    stray = {*_strays(old, forward), *map(back.__getitem__, _strays(new, back))}
+    return Edit(
+        _side(old, forward, stray, is_old=True),
+        _side(new, back, {forward[i] for i in stray}, is_old=False),
+        both(sorted(set(pairs).difference(untouched))),
+        both(lookalikes(old, new, pairs, origins)),
+        new.mask,
+        new.functions,
+        new.regions,
+        new.declarations_only,
+    )
 
 
-def _strays(version: Outline, partners: Mapping[int, int], hollow: Set[int]) -> Iterator[int]:
+def _strays(version: Outline, partners: Mapping[int, int]) -> Iterator[int]:
     for before, after in pairwise(position for position in range(len(version.places)) if position not in partners):
         between = range(before + 1, after)
-        is_short = 0 < len(between) <= 4 * _STRAY_LINES and hollow.isdisjoint(between)
-        if is_short and sum(bool(version.unit(i).solid) for i in between) <= _STRAY_LINES:
+        is_short = 0 < len(between) <= 4 * _STRAY_LINES and version.folded.isdisjoint(between)
+        if is_short and sum(bool(version.statement(i).solid) for i in between) <= _STRAY_LINES:
             yield from between
 
 
-def _side(version: Outline, partners: Mapping[int, int], stray: Set[int]) -> Side:
-    unpaired = [position for position in range(len(version.places)) if position not in partners]
-    wanted = {*unpaired, *stray, *(inner for position in unpaired for inner in version.unit(position).extent)}
+def _side(version: Outline, partners: Mapping[int, int], stray: Set[int], *, is_old: bool) -> Side:
+    gaps: dict[int, int] = {}
+    for position in range(len(version.places)):
+        if position not in partners:
+            before = position - 1
+            gaps[position] = gaps.get(before, before if is_old else partners.get(before, -1))
+    wanted = {*gaps, *stray, *(inner for position in gaps for inner in version.statement(position).extent)}
     return Side(
-        {position: version.unit(position) for position in sorted(wanted)},
-        frozenset(unpaired),
+        {position: version.statement(position) for position in sorted(wanted)},
+        frozenset(gaps),
         frozenset(stray),
         {position: partners[position] for position in wanted if position in partners},
+        gaps,
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from covbot.analysis.edits.alignment import align
 from covbot.analysis.edits.edit import Edit, Side
-from covbot.languages.outline import Unit
+from covbot.languages.outline import Statement
 
 _SHORTEST_MOVE = 3  # code lines
 # No more origins than this are tried for one piece of code, which keeps the search linear when most lines are alike.
@@ -18,19 +18,19 @@ Spot = tuple[int, int]  # the index of an edit, and a position in one version of
 
 class Move(NamedTuple):
     origin: int  # the index of the edit that removed it
-    old: Unit
-    new: Unit
+    old: Statement
+    new: Statement
 
 
 def find_moves(edits: Sequence[Edit]) -> list[list[Move]]:
-    """For each edit, the added units that were removed elsewhere. A removed unit explains one added unit at most."""
+    """For each edit, the added statements that were removed elsewhere. A removed one explains at most one of them."""
     search = _Search([edit.old for edit in edits], [edit.new for edit in edits])
     search.functions()
     search.blocks()
     moves: list[list[Move]] = [[] for _ in edits]
     for (file, position), (origin, source) in sorted(search.moved.items()):
         if position in edits[file].new.unpaired:
-            moves[file].append(Move(origin, edits[origin].old.units[source], edits[file].new.units[position]))
+            moves[file].append(Move(origin, edits[origin].old.statements[source], edits[file].new.statements[position]))
     return moves
 
 
@@ -44,20 +44,20 @@ class _Search:
         """Whole functions of any size, with whatever in them was not edited."""
         found = list(self._function_pairs())
         claimed = {
-            (file, position) for _, (file, header), _ in found for position in self.new[file].units[header].extent
+            (file, position) for _, (file, header), _ in found for position in self.new[file].statements[header].extent
         }
         moved = []
         for (origin, old_header), (file, new_header), pairs in found:
             side = self.old[origin]
-            body = range(old_header + 1, side.units[old_header].extent.stop)
-            solid = [position for position in body if side.units[position].solid]
+            body = range(old_header + 1, side.statements[old_header].extent.stop)
+            solid = [position for position in body if side.statements[position].solid]
             stays = sum(p in side.partners and (origin, side.partners[p]) not in claimed for p in solid)
             if stays and 2 * stays >= len(solid):
                 continue  # it was renamed where it stood, so this is a copy
             for old, new in pairs:
                 if (origin, old) not in self.spent and (file, new) not in self.moved:
                     self._record([((origin, old), (file, new))])
-            moved.append((origin, side.units[old_header], file, self.new[file].units[new_header]))
+            moved.append((origin, side.statements[old_header], file, self.new[file].statements[new_header]))
         # What moved along with each, such as the header of its class.
         for origin, before, file, after in moved:
             shift = after.depth - before.depth
@@ -71,11 +71,11 @@ class _Search:
             for position in sorted(side.unpaired):
                 for opening in _openings(side, position):
                     origins[opening].append((origin, position))
-        removed = {side.units[position].key for side in self.old for position in side.unpaired}
+        removed = {side.statements[position].key for side in self.old for position in side.unpaired}
         for file, side in enumerate(self.new):
             resume = 0
             for position in sorted(side.unpaired):
-                if position < resume or (file, position) in self.moved or side.units[position].key not in removed:
+                if position < resume or (file, position) in self.moved or side.statements[position].key not in removed:
                     continue
                 queues = [origins[opening] for opening in _openings(side, position) if opening in origins]
                 runs = [self._block(spot, (file, position)) for queue in queues for spot in self._unspent(queue)]
@@ -92,18 +92,18 @@ class _Search:
         for identical in True, False:
             queues: defaultdict[Hashable, deque[Spot]] = defaultdict(deque)
             for spot, shape in removed.items():
-                queues[shape if identical else _unit(self.old, spot).function].append(spot)
+                queues[shape if identical else _statement(self.old, spot).function].append(spot)
             for spot, shape in list(added.items()):
-                queue = queues[shape if identical else _unit(self.new, spot).function]
+                queue = queues[shape if identical else _statement(self.new, spot).function]
                 tried = [(align(removed[old], shape), old) for old in islice(queue, 1 if identical else _CANDIDATES)]
                 if not tried:
                     continue
                 pairs, old = max(tried, key=lambda attempt: len(attempt[0]))
-                before, after = _unit(self.old, old).extent, _unit(self.new, spot).extent
+                before, after = _statement(self.old, old).extent, _statement(self.new, spot).extent
                 pairs = [(before[i], after[j]) for i, j in pairs]
-                shared = sum(bool(self.new[spot[0]].units[position].solid) for _, position in pairs)
+                shared = sum(bool(self.new[spot[0]].statements[position].solid) for _, position in pairs)
                 sizes = [
-                    sum(bool(side.units[position].solid) for position in extent)
+                    sum(bool(side.statements[position].solid) for position in extent)
                     for side, extent in ((self.old[old[0]], before), (self.new[spot[0]], after))
                 ]
                 if 2 * shared >= min(sizes) and (shared > 1 or max(sizes) <= 2):
@@ -120,16 +120,16 @@ class _Search:
         return found
 
     def _block(self, old: Spot, new: Spot) -> list[tuple[Spot, Spot]]:
-        shift = _unit(self.new, new).depth - _unit(self.old, old).depth
+        shift = _statement(self.new, new).depth - _statement(self.old, old).depth
         earlier = self._run((old[0], old[1] - 1), (new[0], new[1] - 1), shift, -1)
         return [*reversed(earlier), *self._run(old, new, shift, 1)]
 
     def _run(self, old: Spot, new: Spot, shift: int, step: int) -> list[tuple[Spot, Spot]]:
-        """The free units that are equal from here on, all indented by the same amount."""
+        """The free statements that are equal from here on, all indented by the same amount."""
         before, after = self.old[old[0]], self.new[new[0]]
         run = []
         while _movable(before, old[1]) and _movable(after, new[1]) and old not in self.spent and new not in self.moved:
-            was, now = before.units[old[1]], after.units[new[1]]
+            was, now = before.statements[old[1]], after.statements[new[1]]
             if was.key != now.key or was.depth + shift != now.depth:
                 break
             run.append((old, new))
@@ -138,8 +138,8 @@ class _Search:
 
     def _lines(self, run: Sequence[tuple[Spot, Spot]]) -> int:
         """On the side that has fewer, so that a formatter cannot turn one line into a move."""
-        before = {line for old, _ in run for line in _unit(self.old, old).solid}
-        return min(len(before), len({line for _, new in run for line in _unit(self.new, new).solid}))
+        before = {line for old, _ in run for line in _statement(self.old, old).solid}
+        return min(len(before), len({line for _, new in run for line in _statement(self.new, new).solid}))
 
     def _record(self, run: Sequence[tuple[Spot, Spot]]) -> None:
         for old, new in run:
@@ -147,8 +147,8 @@ class _Search:
             self.spent.add(old)
 
 
-def _unit(sides: Sequence[Side], spot: Spot) -> Unit:
-    return sides[spot[0]].units[spot[1]]
+def _statement(sides: Sequence[Side], spot: Spot) -> Statement:
+    return sides[spot[0]].statements[spot[1]]
 
 
 def _movable(side: Side, position: int) -> bool:
@@ -156,25 +156,25 @@ def _movable(side: Side, position: int) -> bool:
 
 
 def _headers(sides: Sequence[Side]) -> list[Spot]:
-    return [(file, p) for file, side in enumerate(sides) for p in sorted(side.unpaired) if side.units[p].function]
+    return [(file, p) for file, side in enumerate(sides) for p in sorted(side.unpaired) if side.statements[p].function]
 
 
 def _shape(sides: Sequence[Side], header: Spot) -> tuple[tuple[str, int], ...]:
-    units = sides[header[0]].units
-    top = units[header[1]]
-    return tuple((units[position].key, units[position].depth - top.depth) for position in top.extent)
+    statements = sides[header[0]].statements
+    top = statements[header[1]]
+    return tuple((statements[position].key, statements[position].depth - top.depth) for position in top.extent)
 
 
 def _openings(side: Side, position: int) -> Iterator[Hashable]:
-    """How a move that starts here may begin: with three units, or with fewer that are long enough."""
-    start = side.units[position]
+    """How a move that starts here may begin: with three statements, or with fewer that are long enough."""
+    start = side.statements[position]
     opening: tuple[Hashable, ...] = ()
     lines = 0
     for count in range(1, _SHORTEST_MOVE + 1):
         if not start.solid or not _movable(side, position + count - 1):
             return
-        unit = side.units[position + count - 1]
-        opening += unit.key, unit.depth - start.depth
-        lines += len(unit.solid)
+        statement = side.statements[position + count - 1]
+        opening += statement.key, statement.depth - start.depth
+        lines += len(statement.solid)
         if lines >= _SHORTEST_MOVE or count == _SHORTEST_MOVE:
             yield opening

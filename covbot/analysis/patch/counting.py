@@ -1,13 +1,11 @@
-"""From the changed statements of a file to the rows of its report."""
+"""From a changed statement to its class: hit, missed or partial."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from covbot.languages.outline import Unit
-from covbot.model.coverage import HIT, MISS, FileCoverage, Span
-
-_COMPOUND = re.compile(r"[\s}]*(?:else\s+)?(?:if|for|while|switch|try|do)\b")
+from covbot.analysis.patch.evidence import Evidence
+from covbot.languages.outline import Condition, FunctionSpan, Statement
+from covbot.model.coverage import HIT, MISS, PARTIAL, FileCoverage
 
 
 class Counted(NamedTuple):
@@ -16,64 +14,139 @@ class Counted(NamedTuple):
     line: int
     state: int
     changed_to: int  # the statement's last changed line
-    end: int  # the statement's last line
+    lines: tuple[int, ...]  # all that the statement has
+    row: int  # the line of the report that shows whether it ran
+    statement: Statement | None = None
+    # For a partial: the closure that never ran, or the condition with a way not taken and the line of its branches.
+    cause: FunctionSpan | Condition | None = None
+    branch_line: int = 0
 
 
 def count_lines(lines: Iterable[int], coverage: FileCoverage) -> Iterator[Counted]:
     """Literally: each line that the report lists."""
-    return (Counted(line, coverage.at(line), line, line) for line in lines if coverage.at(line))
+    return (Counted(line, coverage.at(line), line, (line,), line) for line in lines if coverage.at(line))
 
 
-def python_row(unit: Unit, coverage: FileCoverage) -> int | None:
-    return next(filter(coverage.at, (*unit.lines, unit.anchor)), None)
+def first_row(statement: Statement, coverage: FileCoverage) -> int | None:
+    """For a tool that lists a statement on one line."""
+    return next(filter(coverage.at, (*statement.lines, statement.anchor)), None)
 
 
-def count_python(units: Iterable[Unit], added: Set[int], coverage: FileCoverage) -> Iterator[Counted]:
-    for unit in units:
-        if row := python_row(unit, coverage):
-            yield Counted(row, coverage.at(row), max([row, *filter(added.__contains__, unit.lines)]), unit.last)
+def count_statement(statement: Statement, changed: Sequence[int], evidence: Evidence) -> list[Counted]:
+    """`changed` are those of its lines that the diff touches. Empty if the report says nothing of it."""
+    coverage, rows = evidence.coverage, evidence.language.rows
+    if statement.kind == "unparsed" or (rows == "unknown" and any(map(coverage.at, changed))):
+        return list(count_lines(changed, coverage))
+    if rows == "any-line":
+        found = _by_its_lines(statement, changed, evidence)
+        return [found] if found else []
+    if rows == "unknown":  # only its brackets say that the changed line belongs with an earlier one
+        row = next((line for line in reversed(statement.solid) if line <= changed[-1] and coverage.at(line)), None)
+    else:
+        row = first_row(statement, coverage)
+    if row is None:
+        return []
+    cause = statement.conditions[0] if statement.conditions else None
+    return [Counted(row, coverage.at(row), max(row, changed[-1]), statement.lines, row, statement, cause, row)]
 
 
-def count_tokens(
-    units: Sequence[Unit], added: Set[int], coverage: FileCoverage, text: Sequence[str]
-) -> Iterator[Counted]:
-    """The added lines that the report lists, and the statement around any other changed line."""
-    holders = _holders(coverage.statements, {line for unit in units for line in unit.lines})
-    for unit in units:
-        changed = [line for line in unit.lines if line in added]
-        if not coverage.statements and not any(map(coverage.at, changed)):
-            # Without spans, the statement is known from its brackets alone.
-            end = max([unit.first, *changed])
-            row = next((line for line in reversed(unit.solid) if line <= end and coverage.at(line)), None)
-            yield from [Counted(row, coverage.at(row), end, unit.last)] if row else []
-            continue
-        for line in changed or unit.lines[:1]:  # without an added line, something was deleted from it
-            holder = holders.get(line)
-            # A Go profile marks every line of a statement, and other reports only its first.
-            is_row = coverage.at(line) and not (coverage.blocks and holder)
-            if is_row:
-                yield Counted(line, coverage.at(line), line, line)
-            elif holder and not unit.bracket and _is_own_line(holder, unit, text):
-                state = (coverage.at(holder.start) or HIT) if holder.ran or holder.start == line else MISS
-                yield Counted(holder.start, state, line, line)
+def count_label(label: Statement, changed: Sequence[int], evidence: Evidence) -> Counted | None:
+    """A `case` or `catch` without a row of its own has run if the code that it leads to has."""
+    body = next((found.if_true for found in label.conditions if found.kind in ("case", "catch")), range(0))
+    falls_through = not body and label.block and any(found.kind == "case" for found in label.conditions)
+    later = range(label.last, label.block.lines.stop) if falls_through and label.block else body
+    row = next(filter(evidence.coverage.at, later), None)
+    if row is None:
+        return None
+    state = MISS if evidence.coverage.at(row) == MISS else HIT
+    return Counted(label.first, state, changed[-1], label.lines, row, label)
 
 
-def _is_own_line(holder: Span, unit: Unit, text: Sequence[str]) -> bool:
-    """A compound statement spans only its header."""
-    opening = text[holder.start - 1][max(holder.start_column - 1, 0) :]
-    return unit.first <= holder.start or not _COMPOUND.match(opening) or not holder.start_column
+def _by_its_lines(statement: Statement, changed: Sequence[int], evidence: Evidence) -> Counted | None:
+    """Tools list a statement on its first line, on a later one, or on all. It ran if any of those did."""
+    at = evidence.coverage.at
+    rows = [line for line in statement.solid if at(line)] or [line for line in statement.lines if at(line)]
+    if not rows:
+        return _without_a_row(statement, changed, evidence)
+    row = next((line for line in rows if at(line) > MISS), rows[0])
+    counted = Counted(rows[0], HIT, max(rows[0], changed[-1]), statement.lines, row, statement)
+    if at(row) == MISS:
+        return counted._replace(state=MISS)
+    if statement.leads and len(rows) == 1 and not (statement.conditions or statement.functions):
+        return counted
+    touched = set(changed)
+    changed_rows = [line for line in rows if line in touched]
+    missed = [line for line in changed_rows if at(line) == MISS]
+    cause, line = _what_never_ran(statement, touched, evidence)
+    if missed and missed == changed_rows:  # the statement ran, but not the part of it that changed
+        return counted._replace(line=missed[0], state=MISS, row=missed[0], cause=cause, branch_line=line)
+    if cause is None and missed:
+        cause, line = next((found for found in statement.conditions if found.first <= missed[0] <= found.last), None), 0
+    return counted._replace(state=PARTIAL, cause=cause, branch_line=line) if cause else counted
 
 
-def _holders(spans: Sequence[Span], lines: Set[int]) -> dict[int, Span]:
-    """The innermost span around each line."""
-    waiting = sorted(spans, key=lambda span: (span.start, span.start_column, -span.end), reverse=True)
-    around: list[Span] = []
-    holders = {}
-    for line in sorted(lines) if spans else ():
-        while waiting and waiting[-1].start <= line:
-            around.append(waiting.pop())
-        while around and around[-1].end < line:
-            around.pop()
-        if around:
-            holders[line] = around[-1]
-    return holders
+def _without_a_row(statement: Statement, changed: Sequence[int], evidence: Evidence) -> Counted | None:
+    """A function's header often has no row, and a default value in it is code all the same."""
+    touched = set(changed)
+    defaults = [found for found in statement.conditions if found.kind == "default-value" and _holds(found, touched)]
+    if not defaults or not statement.functions:
+        return None
+    function = statement.functions[0]
+    row = next(filter(evidence.coverage.at, range(function.start, function.end + 1)), None)
+    if row is None:
+        return None
+    counted = Counted(statement.first, HIT, changed[-1], statement.lines, row, statement)
+    if evidence.was_called(function) is False:
+        return counted._replace(state=MISS, cause=function)
+    cause, line = _what_never_ran(statement, touched, evidence)
+    if cause:
+        return counted._replace(state=PARTIAL, cause=cause, branch_line=line)
+    return counted if any(found.first in evidence.coverage.branches for found in defaults) else None
+
+
+def _what_never_ran(
+    statement: Statement, changed: set[int], evidence: Evidence
+) -> tuple[FunctionSpan | Condition | None, int]:
+    """The closure or condition in a statement's changed lines that makes it a partial, and the line that shows it."""
+    for function in statement.functions:
+        is_changed = any(function.start <= line <= function.header_end for line in changed)
+        if is_changed and evidence.was_called(function) is False:
+            return function, 0
+    conditions = [found for found in statement.conditions if found.kind != "catch"]
+    elsewhere = [found for found in conditions if not _holds(found, changed)]
+    for condition in sorted(conditions, key=lambda found: (found.last - found.first, found.kind == "operator")):
+        for line in _branch_lines(condition, statement, elsewhere) if _holds(condition, changed) else ():
+            if evidence.has_untaken_branch(line, statement) and not _is_other_side(condition, line, changed, evidence):
+                return condition, line
+    # In `if (late) return;`, that the line ran does not show that the `return` did.
+    for block in statement.blocks if not statement.leads else ():
+        line = statement.first
+        if block.header_end < line:
+            break
+        if block.function and evidence.was_called(block.function) is False:
+            return block.function, 0
+        if block.kind not in ("function", "class", "plain"):
+            only_other_way = block.kind == "if" and evidence.ways_not_taken(line) == {"false"}
+            is_untaken = evidence.has_untaken_branch(line, statement) and not only_other_way
+            if is_untaken or evidence.has_code_that_never_ran(line):
+                return Condition(block.kind, line, line, block.code, block.lines), line
+    return None, 0
+
+
+def _holds(condition: Condition, lines: set[int]) -> bool:
+    return any(condition.first <= line <= condition.last for line in lines)
+
+
+def _branch_lines(condition: Condition, statement: Statement, others: Sequence[Condition]) -> list[int]:
+    """Where a tool may have put this condition's branches: on one of its lines, or on the statement's first."""
+    own = [line for line in statement.lines if condition.first <= line <= condition.last or line == statement.first]
+    return [line for line in own if line == condition.first or not any(_holds(other, {line}) for other in others)]
+
+
+def _is_other_side(condition: Condition, line: int, changed: set[int], evidence: Evidence) -> bool:
+    """Whether the change lies in one side of a long `?:`, and only the other side was not taken."""
+    if condition.kind != "ternary" or line != condition.first or line in changed:
+        return False
+    sides = {"true": condition.if_true, "false": condition.if_false}
+    untaken = evidence.ways_not_taken(line)
+    return bool(untaken) and all(changed.isdisjoint(sides[way]) for way in untaken)

@@ -1,19 +1,21 @@
-"""The patch: for each changed file, the lines that count, and those that are excused."""
+"""The patch: for each changed file, the lines that count, and the reason for each one that does not."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from covbot.analysis.edits.edit import Edit
-from covbot.analysis.patch.counting import Counted, count_lines, count_python, count_tokens
-from covbot.analysis.patch.mechanical import Edits, Excuse, Excuses, line_pairs
-from covbot.analysis.patch.unmeasured import Unlisted
+from covbot.analysis.edits.edit import Edit, Edits
+from covbot.analysis.patch.counting import Counted, count_lines
+from covbot.analysis.patch.evidence import Evidence
+from covbot.analysis.patch.kinds import FileKinds
+from covbot.analysis.patch.mechanical import MECHANICAL, Excuse, Excuses, line_pairs
+from covbot.analysis.patch.rulings import ParsedFile, rule_on_statements
+from covbot.analysis.patch.unmeasured import UnlistedFiles, is_listed_by_tools
 from covbot.analysis.workspace import Tree
-from covbot.languages.outline import Unit
-from covbot.languages.registry import is_test, language_name
+from covbot.languages.registry import language_name, language_of
 from covbot.model.coverage import MISS, Coverage, FileCoverage, tally_of
 from covbot.model.diff import Diff, FileDiff
-from covbot.model.outcome import FileState
+from covbot.model.outcome import FileState, Reason
 from covbot.model.settings import Selector, Settings
 from covbot.model.tally import Tally
 
@@ -25,18 +27,34 @@ class FilePatch:
     state: FileState
     reason: str | None = None
     edit: Edit | None = None
-    counted: Mapping[int, Counted] = field(default_factory=dict)  # by line, in order
     excuses: Sequence[Excuse] = ()
-    moved: tuple[int, ...] = ()
-    reformatted: tuple[int, ...] = ()
-    home: str | None = None  # for a module that no test imports, the measured folder that makes it count
+    evidence: Evidence | None = None
+    counted: Mapping[int, Counted] = field(default_factory=dict)  # by line, in order
+    uncounted: Mapping[int, Reason] = field(default_factory=dict)  # the other added lines, except those without data
+    inherited: tuple[int, ...] = ()
+    unlisted: tuple[int, ...] = ()
+    generated: bool = False
+    home: str | None = None  # for a file that no test loads, the measured folder that makes it count
+    # For a test file: the paths of the gates that are about tests alone, and its patch as they see it.
+    for_gates: tuple[Collection[Selector], "FilePatch"] | None = None
 
     @property
     def tally(self) -> Tally:
         return tally_of(row.state for row in self.counted.values())
 
+    @property
+    def mechanical(self) -> set[int]:
+        """The added lines that are old code."""
+        return {line for line, reason in self.uncounted.items() if reason in MECHANICAL}
+
     def lines(self, state: int) -> tuple[int, ...]:
         return tuple(line for line, row in self.counted.items() if row.state == state)
+
+    def uncounted_as(self, reason: Reason) -> tuple[int, ...]:
+        return tuple(sorted(line for line, found in self.uncounted.items() if found == reason))
+
+    def as_seen_by(self, paths: Selector | None) -> "FilePatch":
+        return self.for_gates[1] if self.for_gates and paths in self.for_gates[0] else self
 
 
 class Known(NamedTuple):
@@ -45,94 +63,114 @@ class Known(NamedTuple):
     fresh: Coverage
     carried: Coverage
     base: Coverage  # of the files as they were before the change
-    expected: Selector  # whether a file should have data, as far as its language and its suite go
+    flaky: Coverage  # by the head's line numbers
+    awaited: Selector  # whether a file belongs to a suite whose report is missing
 
 
-def find_patch(
-    diff: Diff, edits: Edits, excuses: Excuses, tree: Tree, known: Known, settings: Settings
-) -> list[FilePatch]:
-    fresh = known.fresh
-    unlisted = Unlisted(tree, diff, fresh, known.expected)
+def needs_parsing(file: FileDiff, kinds: FileKinds, settings: Settings) -> bool:
+    """Whether a file can count, or code can have moved out of it."""
+    path = file.path or file.old_path or ""
+    if settings.literal or not file.hunks or not kinds.is_expected(path) or kinds.of(path) in ("ignored", "generated"):
+        return False
+    is_counted = kinds.of(path) != "test" or settings.count_tests or kinds.gates_on_tests(path)
+    return bool(is_counted) or any(hunk.removed for hunk in file.hunks)
 
-    def judge(path: str, file: FileDiff) -> FilePatch:
-        edit = edits.get((file.old_path, path))
-        patch = FilePatch(path, file, "measured", None, edit, excuses=excuses.get(path, ()))
-        if settings.ignore and settings.ignore(path):
-            return replace(patch, state="ignored")
-        if path not in fresh and not language_name(path):
-            return replace(patch, state="not-source")
-        if is_test(path) and not (path in fresh and (settings.count_tests or settings.literal)):
-            return replace(patch, state="test")
-        if path in fresh:
-            return _count(patch, fresh[path], known, tree, settings.literal)
-        if reason := unlisted.why_not_named(path) or _lacks_code(patch):
-            return replace(patch, state="not-source", reason=reason)
+
+class PatchFinder:
+    def __init__(self, diff: Diff, tree: Tree, kinds: FileKinds, known: Known, settings: Settings) -> None:
+        self._diff, self._tree, self._kinds, self._known, self._settings = diff, tree, kinds, known, settings
+        self._unlisted = UnlistedFiles(tree, diff, known.fresh, kinds)
+
+    def find(self, edits: Edits, excuses: Excuses) -> list[FilePatch]:
+        files = sorted(((file.path, file) for file in self._diff if file.path), key=lambda item: item[0])
+        return [
+            self._judge(
+                FilePatch(path, file, "measured", None, edits.get((file.old_path, path)), excuses.get(path, ()))
+            )
+            for path, file in files
+        ]
+
+    def _judge(self, patch: FilePatch) -> FilePatch:
+        path, settings, coverage = patch.path, self._settings, self._known.fresh.get(patch.path)
+        if coverage is None and not language_name(path) and not (settings.ignore and settings.ignore(path)):
+            return _left_out(patch, "not-source", "not-code")
+        kind = self._kinds.of(path)
+        if kind == "ignored":
+            return _left_out(patch, "ignored", "ignored")
+        if kind == "generated":
+            return replace(_left_out(patch, "ignored", "generated", "it is generated"), generated=True)
+        if kind == "test" and not (coverage and (settings.count_tests or settings.literal)):
+            gates = self._kinds.gates_on_tests(path)
+            for_gates = (gates, self._count(patch, coverage, with_tests=True)) if coverage and gates else None
+            return replace(_left_out(patch, "test", "test"), for_gates=for_gates)
+        if coverage is not None:
+            return self._count(patch, coverage, with_tests=settings.count_tests)
+        return self._without_data(patch, is_support=kind == "support")
+
+    def _without_data(self, patch: FilePatch, *, is_support: bool) -> FilePatch:
+        path, known = patch.path, self._known
+        if not (self._kinds.is_expected(path) or known.awaited(path)):
+            return _left_out(patch, "not-source", "ignored", "no report measures its language")
+        if is_support:
+            return _left_out(patch, "not-source", "ignored", "it is support code, such as an example or a build script")
+        if reason := self._why_it_lacks_code(patch):
+            no_code = _left_out(patch, "not-source", "not-code", reason)
+            return replace(no_code, uncounted={**no_code.uncounted, **self._count(patch, None).uncounted})
+        if path not in known.carried and self._unlisted.is_left_out(path):
+            return _left_out(patch, "not-source", "excluded", "the project leaves it out of coverage")
         patch = replace(patch, state="unmeasured", reason="no report lists it")
         if path in known.carried:
             patch = replace(patch, reason="its suite did not run, and carried data is no evidence for new code")
-        elif edit and (missed := unlisted.as_missed(file)):
-            patch = replace(patch, reason="no test imports it, so it counts as missed", home=unlisted.home(path))
-            return _count(patch, missed, known, tree, literal=False)
-        return _count(patch, FileCoverage(), known, tree, settings.literal)
+        elif patch.edit and (missed := self._unlisted.as_missed(patch.diff)):
+            reason = "no test imports it, so it counts as missed"
+            return self._count(replace(patch, reason=reason, home=self._unlisted.home(path)), missed)
+        return self._count(patch, None)
 
-    return sorted((judge(file.path, file) for file in diff if file.path), key=lambda patch: patch.path)
+    def _why_it_lacks_code(self, patch: FilePatch) -> str | None:
+        """Code that moved here from another file counts as added: it may have been measured there."""
+        edit, language = patch.edit, language_of(patch.path)
+        if not edit or not language:
+            return None if any(text.strip() for _, text in patch.diff.added_text()) else "no code was added"
+        if edit.declarations_only:
+            return "it holds only declarations"
+        stayed = {excuse.new.position for excuse in patch.excuses if excuse.old_path == patch.diff.old_path}
+        added = [edit.new.statements[position] for position in edit.new.unpaired - stayed]
+        own = (found for found in added if not any(found.first in region.lines for region in edit.regions))
+        return None if any(is_listed_by_tools(found, language) for found in own) else "no code was added"
 
+    def _count(self, patch: FilePatch, coverage: FileCoverage | None, *, with_tests: bool = False) -> FilePatch:
+        """Without coverage, it still finds the lines that are old code or no code."""
+        language, settings = language_of(patch.path), self._settings
+        if not patch.edit or not language:
+            blank = [line for line, text in patch.diff.added_text() if not (text.strip() or settings.literal)]
+            code = sorted(set(patch.diff.added_lines()).difference(blank))
+            counted = {row.line: row for row in count_lines(code, coverage or FileCoverage())}
+            no_code = [line for line in patch.diff.added_lines() if line not in counted] if coverage else blank
+            return replace(patch, counted=counted, uncounted=dict.fromkeys(no_code, "not-code"))
+        evidence = Evidence(coverage or FileCoverage(), self._tree.lines(patch.path), language)
+        excuses = [
+            excuse for excuse in patch.excuses if not self._lost_its_tests(excuse, patch.path, evidence.coverage)
+        ]
+        before = self._known.base.get(patch.diff.old_path or "", FileCoverage())
+        parsed = ParsedFile(patch.diff, patch.edit, excuses, evidence, before, coverage is not None, with_tests)
+        counted, uncounted, inherited, unlisted = rule_on_statements(parsed, self._tree, settings)
+        patch = replace(patch, excuses=excuses, evidence=evidence, counted=counted, uncounted=uncounted)
+        if unlisted and patch.state == "measured":
+            patch = replace(patch, unlisted=unlisted, reason="the reports have no row for some of its changed code")
+        return replace(patch, inherited=inherited)
 
-def _lacks_code(patch: FilePatch) -> str | None:
-    """Code that moved here from another file counts as added: it may have been measured there."""
-    if not patch.edit:
-        return None if any(text.strip() for _, text in patch.diff.added_text()) else "no code was added"
-    if patch.edit.declarations_only:
-        return "it holds only declarations"
-    stayed = {excuse.new.position for excuse in patch.excuses if excuse.old_path == patch.diff.old_path}
-    side = patch.edit.new
-    return None if any(not side.units[p].bracket for p in side.unpaired - stayed) else "no code was added"
-
-
-def _count(patch: FilePatch, coverage: FileCoverage, known: Known, tree: Tree, literal: bool) -> FilePatch:
-    added = set(patch.diff.added_lines())
-    if not patch.edit:
-        lines = added if literal else (line for line, text in patch.diff.added_text() if text.strip())
-        return replace(patch, counted=_by_line(count_lines(lines, coverage)))
-
-    now = coverage, known.carried.get(patch.path, FileCoverage())
-    excuses = [excuse for excuse in patch.excuses if not _lost_its_tests(excuse, known.base, *now)]
-    side = patch.edit.new
-    new = side.unpaired - {excuse.new.position for excuse in excuses}
-    # Where a report lists a lone brace, the brace is as new as the code before it.
-    units = [side.units[p] for p in sorted(new) if not side.units[p].bracket or _follows(p, new, side.units)]
-    if language_name(patch.path) == "python":
-        rows = count_python(units, added, coverage)
-    else:
-        rows = count_tokens(units, added, coverage, tree.lines(patch.path))
-    shown = added.difference(line for unit in units for line in unit.lines)
-    moved = shown.intersection(line for excuse in excuses if excuse.moved for line in excuse.new.lines)
-    reformatted = shown.intersection(line for excuse in excuses for line in excuse.new.lines) - moved
-    return replace(
-        patch, counted=_by_line(rows), excuses=excuses, moved=(*sorted(moved),), reformatted=(*sorted(reformatted),)
-    )
-
-
-def _follows(position: int, new: frozenset[int], units: Mapping[int, Unit]) -> bool:
-    """Whether the nearest code before a bracket is new."""
-    start = position
-    while position in new and units[position].bracket and start - position < 16:
-        position -= 1
-    return position in new
-
-
-def _lost_its_tests(excuse: Excuse, base: Coverage, fresh: FileCoverage, carried: FileCoverage) -> bool:
-    before = base.get(excuse.old_path)
-    if not excuse.moved or before is None:
-        return False
-    return any(before.at(old) > MISS == fresh.at(new) >= carried.at(new) for old, new in line_pairs(excuse))
+    def _lost_its_tests(self, excuse: Excuse, path: str, fresh: FileCoverage) -> bool:
+        """Whether a moved statement ran in the baseline, and is missed now."""
+        known = self._known
+        before = known.base.get(excuse.old_path)
+        if excuse.reason != "moved" or before is None:
+            return False
+        carried, flaky = known.carried.get(path, FileCoverage()), known.flaky.get(path, FileCoverage())
+        return any(
+            before.at(old) > MISS == fresh.at(new) >= carried.at(new) and flaky.at(new) != MISS
+            for old, new in line_pairs(excuse)
+        )
 
 
-def _by_line(rows: Iterable[Counted]) -> dict[int, Counted]:
-    """Each statement once."""
-    found: dict[int, Counted] = {}
-    for row in sorted(rows):
-        if known := found.get(row.line):
-            row = known._replace(changed_to=max(known.changed_to, row.changed_to), end=max(known.end, row.end))
-        found[row.line] = row
-    return found
+def _left_out(patch: FilePatch, state: FileState, why: Reason, reason: str | None = None) -> FilePatch:
+    return replace(patch, state=state, reason=reason, uncounted=dict.fromkeys(patch.diff.added_lines(), why))

@@ -1,41 +1,51 @@
-"""Code that the diff shows as added, and that only moved or was reformatted."""
+"""Code that the diff shows as added, and that was only moved, reformatted, retyped or renamed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from covbot.analysis.edits.edit import Edit
+from covbot.analysis.edits.edit import Edits
 from covbot.analysis.edits.moves import find_moves
-from covbot.languages.outline import Unit
+from covbot.analysis.workspace import Tree
+from covbot.languages.outline import Statement
 from covbot.model.diff import Diff
 
-# For each file whose source was read as statements; none where it does not parse.
-Edits = Mapping[tuple[str | None, str | None], Edit | None]
+Mechanical = Literal["moved", "reformatted", "retyped", "renamed"]
+MECHANICAL: tuple[Mechanical, ...] = "reformatted", "retyped", "renamed", "moved"
 
 
 class Excuse(NamedTuple):
-    """A unit that the diff shows as added, and the one that it was before."""
+    """A statement that the diff shows as added, and the one that it was before."""
 
     old_path: str
-    old: Unit
-    new: Unit
-    moved: bool
+    old: Statement
+    new: Statement
+    reason: Mechanical
 
 
 # By the file that holds them now.
 Excuses = Mapping[str, Sequence[Excuse]]
 
 
-def find_excuses(diff: Diff, edits: Edits) -> Excuses:
+def find_excuses(diff: Diff, edits: Edits, tree: Tree) -> Excuses:
     parsed = [(file, edit) for file in diff if (edit := edits.get((file.old_path, file.path)))]
     moves = find_moves([edit for _, edit in parsed])
-    return {
-        file.path: [
-            *(Excuse(file.old_path or "", old, new, moved=False) for old, new in edit.reformatted),
-            *(Excuse(parsed[move.origin][0].old_path or "", move.old, move.new, moved=True) for move in moved),
-        ]
-        for (file, edit), moved in zip(parsed, moves, strict=True)
-        if file.path
-    }
+    renames = {}
+    if any(edit.lookalikes for _, edit in parsed):
+        from covbot.analysis.edits.renames import find_renames
+
+        renames = find_renames(parsed, tree)
+    moved_away = {(move.origin, move.old.position) for found in moves for move in found}
+    excuses = {}
+    for index, ((file, edit), moved) in enumerate(zip(parsed, moves, strict=True)):
+        old_path, arrived = file.old_path or "", {move.new.position for move in moved}
+        found = [Excuse(old_path, old, new, _in_place(old, new)) for old, new in edit.same]
+        found += [Excuse(parsed[move.origin][0].old_path or "", move.old, move.new, "moved") for move in moved]
+        for old, new in renames.get(file.path or "", ()):
+            if new.position not in arrived and (index, old.position) not in moved_away:
+                found.append(Excuse(old_path, old, new, "renamed"))
+        if file.path:
+            excuses[file.path] = [excuse for excuse in found if excuse.new.kind != "unparsed"]
+    return excuses
 
 
 def line_pairs(excuse: Excuse) -> Iterator[tuple[int, int]]:
@@ -44,3 +54,8 @@ def line_pairs(excuse: Excuse) -> Iterator[tuple[int, int]]:
     if old.leads and new.leads:
         same_layout = len(old.lines) == len(new.lines)
         yield from zip(old.lines, new.lines, strict=True) if same_layout else [(old.first, new.first)]
+
+
+def _in_place(old: Statement, new: Statement) -> Mechanical:
+    """A statement at another depth is part of a block that was wrapped or unwrapped."""
+    return "moved" if old.depth != new.depth else "retyped" if old.types != new.types else "reformatted"

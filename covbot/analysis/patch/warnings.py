@@ -4,50 +4,68 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from covbot.analysis.edits.edit import Edits
 from covbot.analysis.patch.files import FilePatch
-from covbot.analysis.patch.mechanical import Edits
-from covbot.model.notice import Notice
-
-_PRAGMA = re.compile(
-    r"#\s*pragma[:\s]?\s*no\s*(?:cover|branch)|\b(?:istanbul|c8|v8) ignore\b|node:coverage (?:ignore|disable)"
-    r"|\b(?:LCOV|GCOVR?|GRCOV)_EXCL_(?:LINE|START|BR_LINE|BR_START|FUNCTION)|:nocov:|@codeCoverageIgnore(?!End)"
-    r"|\[.*ExcludeFromCodeCoverage|coverage\(off\)|\bcoverage[-:]ignore|\$COVERAGE-OFF\$",
-    re.I,
-)
-_HINTS = "cov", "pragma", "ignore"
+from covbot.analysis.workspace import Tree
+from covbot.languages.exclusions import with_marker
+from covbot.languages.kinds import has_generated_header, has_generated_name
+from covbot.model.diff import Diff
+from covbot.model.notice import Notice, some
 
 
-def remarks(patches: Sequence[FilePatch], edits: Edits) -> Iterator[Notice]:
-    # A pragma that was removed from one place may have moved to another.
-    removed = Counter(
-        _bare(line) for patch in patches for hunk in patch.diff.hunks for line in _with_pragma(hunk.removed)
+def counting_notices(patches: Sequence[FilePatch], diff: Diff, edits: Edits, tree: Tree) -> Iterator[Notice]:
+    # A marker that was removed from one place may have moved to another.
+    removed = Counter(_bare(line) for file in diff for hunk in file.hunks for line in with_marker(hunk.removed))
+    attributes_changed = any(
+        "linguist-generated" in text
+        for file in diff
+        if (file.path or "").endswith(".gitattributes")
+        for _, text in file.added_text()
     )
     for patch in patches:
+        path = patch.path
+        if patch.generated and _is_newly_generated(patch, tree, attributes_changed):
+            yield Notice("exclusion-added", f"This change marks {path} as generated, so it is not counted.", path)
         if patch.state in ("ignored", "test") or (patch.state == "not-source" and not patch.edit):
             continue
-        if edits.get((patch.diff.old_path, patch.path), True) is None:
-            message = f"{patch.path} could not be parsed, so its added lines count just as the report lists them."
-            yield Notice("unparsed", message, patch.path)
-        if line := _added_pragma(patch, removed):
-            message = f"{patch.path} adds an exclusion from coverage: {line[:120]}"
-            yield Notice("exclusion-added", message, patch.path)
+        if edits.get((patch.diff.old_path, path), True) is None:
+            cause = "does not parse, or is too large or minified"
+            yield Notice("unparsed", f"{path} {cause}, so its added lines count just as the report lists them.", path)
+        elif lines := _unparsed_lines(patch):
+            where = f"{path} (line {some([str(line) for line in lines])})"
+            message = f"Changed code in {where} could not be parsed, so it counts just as the report lists it."
+            yield Notice("unparsed", message, path)
+        if line := _added_marker(patch, removed):
+            yield Notice("exclusion-added", f"{path} adds an exclusion from coverage: {line[:120]}", path)
 
 
-def _with_pragma(lines: Sequence[str]) -> list[str]:
-    text = "\n".join(lines).lower()
-    return [line for line in lines if _PRAGMA.search(line[:2000])] if any(hint in text for hint in _HINTS) else []
+def _is_newly_generated(patch: FilePatch, tree: Tree, attributes_changed: bool) -> bool:
+    old_path = patch.diff.old_path
+    if old_path is None or has_generated_name(old_path):
+        return False
+    if has_generated_header(patch.diff.old_lines(tree.lines(patch.path))):
+        return False
+    return attributes_changed or old_path != patch.path or patch.path not in tree.linguist_generated
+
+
+def _unparsed_lines(patch: FilePatch) -> list[int]:
+    """The first added line of each piece of code that the parser did not understand."""
+    statements = patch.edit.new.statements.values() if patch.edit else ()
+    broken = [statement for statement in statements if statement.kind == "unparsed"]
+    added = set(patch.diff.added_lines()) if broken else set()
+    return sorted({min(lines) for statement in broken if (lines := added.intersection(statement.lines))})
 
 
 def _bare(line: str) -> str:
     return re.sub(r"""[\s'"]""", "", line)
 
 
-def _added_pragma(patch: FilePatch, removed: Counter[str]) -> str | None:
+def _added_marker(patch: FilePatch, removed: Counter[str]) -> str | None:
     for hunk in patch.diff.hunks:
-        added = _with_pragma(hunk.added)
-        if added and len(added) > len(_with_pragma(hunk.removed)):
+        added = with_marker(hunk.added)
+        if added and len(added) > len(with_marker(hunk.removed)):
             for line in added:
                 removed[_bare(line)] -= 1
-                if removed[_bare(line)] < 0 or not (patch.moved or patch.reformatted):
+                if removed[_bare(line)] < 0 or not patch.mechanical:
                     return line.strip()
     return None

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from covbot.analysis.patch.files import FilePatch
 from covbot.analysis.patch.mechanical import line_pairs
-from covbot.languages.registry import is_test, language_name
+from covbot.languages.kinds import is_test
+from covbot.languages.registry import language_name
 from covbot.model.coverage import HIT, MISS, NONE, Coverage, FileCoverage, tally_of
 from covbot.model.diff import Diff, FileDiff, Hunk, by_old_path
 from covbot.model.tally import Tally
@@ -157,7 +158,7 @@ def _test_hunks(diff: Diff) -> Iterator[Hunk]:
 
 def _excused(patch: FilePatch, now: FileCoverage, at_base: dict[str, bytes]) -> Iterator[tuple[int, int]]:
     """Each coverable line that moved or was reformatted, with its class before."""
-    shown = {*patch.moved, *patch.reformatted}
+    shown = patch.mechanical
     yield from ((line, now.at(line)) for line in shown if now.at(line))
     for excuse in patch.excuses:
         before = FileCoverage(at_base.get(excuse.old_path, b""))

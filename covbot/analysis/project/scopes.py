@@ -62,7 +62,8 @@ class Scopes:
             self._known[names] = layer, self._rows(layer)
         layer, rows = self._known[names]
         rows = [row for row in rows if paths(row.path)] if paths else rows
-        patches = [patch for patch in self._patches if patch.counted and (not paths or paths(patch.path))]
+        seen = (patch.as_seen_by(paths) for patch in self._patches)
+        patches = [patch for patch in seen if patch.counted and (not paths or paths(patch.path))]
         tallies = [patch.tally if names is None else _as_seen_by(layer, patch) for patch in patches]
         head = total(row.head for row in rows if row.head is not None)
         return Scope(
@@ -122,4 +123,9 @@ def _as_seen_by(layer: Layer, patch: FilePatch) -> Tally:
     if patch.home is not None:
         return patch.tally if any(folder(path) == patch.home for path in fresh) else Tally()
     file = fresh.get(patch.path)
-    return tally_of(min(row.state, file.at(row.line)) for row in patch.counted.values()) if file else Tally()
+    if not file:
+        return Tally()
+    # A branch that is no part of the change must not make a partial, but one that only another suite takes does.
+    whole = patch.evidence.coverage if patch.evidence else None
+    rows = ((row, file.at(row.row)) for row in patch.counted.values())
+    return tally_of(row.state if whole and own == whole.at(row.row) else min(row.state, own) for row, own in rows)

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from covbot.cli.init.javascript import javascript_recipe
 from covbot.cli.init.python import python_recipe
 from covbot.cli.init.recipe import Folder, Recipe, Setup
-from covbot.languages.registry import is_support, language_name
+from covbot.languages.kinds import is_support
+from covbot.languages.registry import language_name
 from covbot.model.paths import folder as folder_of
 
 _NOT_THE_PROJECT = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|vendor|third[_-]party|static|fixtures|testdata)/")

@@ -1,21 +1,14 @@
-"""The code of a file in any language but Python: no comments, no white space, strings whole."""
+"""The code of a file in a language without a grammar: no comments, no white space, strings whole."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from covbot.languages.registry import language_name
-from covbot.model.paths import extension
-
-# Go is simple enough for one pattern, and every file of a Go project is read on every run.
-GO_PIECE = re.compile(r"""(//[^\n]*|/\*.*?\*/)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`""", re.S)
-
 _WORD_OR_OPERATOR = re.compile(
     r"[\w$]+|\n|\+\+|--|&&=?|\|\|=?|\?\?=?|\?\.|\*\*=?|<<=?|=>|->|<-|::|:=|\.\.\.?|[=!]==|[-+*/%&|^<>=!]=|\S"
 )
 # Pygments knows most languages by covbot's name for them.
-_LEXERS = {"c": "cpp", "basic": "vbnet", "svelte": "html", "vue": "html", "r": "splus"}
-_LEXERS_BY_EXTENSION = {"ts": "ts", "mts": "ts", "cts": "ts", "tsx": "tsx", "jsx": "jsx", "m": "objc", "mm": "objc++"}
+_LEXERS = {"c": "objc++", "basic": "vbnet", "r": "splus"}
 _CODE, _STRING, _COMMENT = range(3)
 
 
@@ -24,19 +17,18 @@ class Token(NamedTuple):
     first: int
     last: int
     string: bool = False
-    silent: bool = False  # it shapes the statement, and makes no difference to its meaning
 
     @property
     def is_word(self) -> bool:
         return not self.string and (self.text[0].isalnum() or self.text[0] in "_$")
 
 
-def tokenize(path: str, lines: Sequence[str]) -> list[Token] | None:
+def tokenize(language: str, lines: Sequence[str]) -> list[Token] | None:
     """None if the lexer lost count of the lines."""
     text = "".join(f"{line}\n" for line in lines)
     tokens = []
     line = 1
-    for kind, piece in _go_pieces(text) if language_name(path) == "go" else _lexed_pieces(path, text):
+    for kind, piece in _pieces(language, text):
         if kind == _CODE:
             for word in _WORD_OR_OPERATOR.findall(piece):
                 if word == "\n":
@@ -50,20 +42,10 @@ def tokenize(path: str, lines: Sequence[str]) -> list[Token] | None:
     return tokens if line == len(lines) + 1 else None
 
 
-def _go_pieces(text: str) -> Iterator[tuple[int, str]]:
-    position = 0
-    for match in GO_PIECE.finditer(text):
-        yield _CODE, text[position : match.start()]
-        yield _COMMENT if match[1] else _STRING, match[0]
-        position = match.end()
-    yield _CODE, text[position:]
-
-
-def _lexed_pieces(path: str, text: str) -> Iterator[tuple[int, str]]:
+def _pieces(language: str, text: str) -> Iterator[tuple[int, str]]:
     from pygments.lexers import get_lexer_by_name
 
-    name = language_name(path) or ""
-    lexer = get_lexer_by_name(_LEXERS_BY_EXTENSION.get(extension(path)) or _LEXERS.get(name, name))
+    lexer = get_lexer_by_name(_LEXERS.get(language, language))
     kinds = {}
     current, pieces = _CODE, list[str]()
     for _, token_type, piece in lexer.get_tokens_unprocessed(text):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from covbot.languages.registry import is_support, is_test
+from covbot.languages.kinds import is_support, is_test
 from covbot.model.paths import ancestors, folder
 from covbot.model.report import RawFile
 from covbot.reports.paths.candidates import Candidate, Shift, is_jvm

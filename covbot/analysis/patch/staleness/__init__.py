@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from covbot.analysis.patch.counting import python_row
+from covbot.analysis.patch.counting import first_row
 from covbot.analysis.patch.files import FilePatch
 from covbot.analysis.patch.staleness.source import Source
 from covbot.analysis.patch.staleness.weighing import weigh
@@ -104,11 +104,9 @@ def _outside_statements(suspects: Sequence[int], lines: Sequence[str]) -> int | 
 def _lacking(patch: FilePatch, coverage: FileCoverage, tree: Tree) -> list[int]:
     """The changed statements that coverage.py would list and the report does not. Asking coverage.py is slow."""
     if patch.edit:
-        units = [
-            *(patch.edit.new.units[p] for p in patch.edit.new.unpaired),
-            *(new for _, new in patch.edit.reformatted),
-        ]
-        suspects = {unit.first for unit in units if not (unit.bracket or python_row(unit, coverage))}
+        changed = [*map(patch.edit.new.statements.__getitem__, patch.edit.new.unpaired)]
+        changed += (new for _, new in patch.edit.same)
+        suspects = {found.first for found in changed if not (found.bracket or first_row(found, coverage))}
     else:
         suspects = {line for line, text in patch.diff.added_text() if not (coverage.at(line) or is_blank(text))}
     return sorted(suspects & (tree.statements(patch.path) or set())) if suspects else []

@@ -1,0 +1,187 @@
+"""What each gap needs, in the code's own words, and which tests come closest to it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import groupby
+
+from covbot.analysis.gaps import Gap
+from covbot.analysis.patch.counting import Counted
+from covbot.analysis.patch.evidence import Evidence
+from covbot.analysis.workspace import Tree
+from covbot.languages.outline import Block, Condition, FunctionSpan, Statement
+from covbot.model.coverage import MISS
+from covbot.model.outcome import Advice
+from covbot.model.report import TestsByLine
+
+MOST_GAPS = 1000  # the largest ones get advice
+_NEAR = 2  # lines
+_MOST_TESTS, _LONGEST_QUOTE = 3, 80
+_KEYWORD = re.compile(r"(?:\}\s*)?(?:else\s*)?(?:if|elif|elsif|unless|guard)\b\s*")
+_HEADER_END = re.compile(r"\s*(?:\{|:|=>|->|\bthen|\bdo|\belse\s*\{?)$")
+
+# A sentence with `{}` for the quoted code, and that code.
+_Sentence = tuple[str, str]
+
+_NEVER_ENTERED = {
+    "if": "{} was never true",
+    "else": "{} was never false",
+    "unless": "{} was never false",
+    "loop": "The loop {} never ran",
+    "case": "{} never matched",
+    "catch": "{} never caught anything",
+}
+
+
+def advise(gaps: Sequence[Gap], tree: Tree) -> list[Advice]:
+    """By path and line. A gap gets advice for each cause: one range can hold two functions that no test calls."""
+    tests_by_line = cache(tree.tests_by_line)
+    largest = sorted(gaps, key=lambda gap: (gap.is_partial, -len(gap.rows)))[:MOST_GAPS]
+    return sorted(entry for gap in largest for entry in _advice_on(gap, tests_by_line))
+
+
+def without_repeats(advice: Sequence[Advice]) -> tuple[Advice, ...]:
+    """An `if` that was never true is a partial, and its body is missed. Saying so once is enough."""
+    kept: list[Advice] = []
+    for entry in advice:
+        last = kept[-1] if kept else None
+        is_near = last is not None and (entry.line - last.line <= _NEAR or entry.text.startswith("No test "))
+        if not (last and is_near and (last.path, last.text) == (entry.path, entry.text)):
+            kept.append(entry)
+    return tuple(kept)
+
+
+def _advice_on(gap: Gap, tests_by_line: Callable[[str], TestsByLine]) -> Iterator[Advice]:
+    evidence, path = gap.patch.evidence, gap.patch.path
+    if gap.patch.home is not None:
+        yield Advice(path, gap.range.start, "No test imports this file")
+    elif evidence:
+        causes = ((_cause(row, evidence), row) for row in gap.rows if row.statement)
+        for sentence, rows in groupby(causes, key=lambda found: found[0]):
+            if sentence:
+                row, code = next(rows)[1], _quoted(sentence[1])
+                tests = _closest_tests(row, evidence, tests_by_line(path))
+                yield Advice(path, row.line, sentence[0].format(f"`{code}`"), tests, code)
+
+
+def _cause(row: Counted, evidence: Evidence) -> _Sentence | None:
+    assert row.statement
+    if row.state == MISS and (sentence := _why_never_reached(row.statement, evidence)):
+        return sentence
+    if isinstance(row.cause, FunctionSpan):
+        return _never_called(row.cause)
+    if row.cause and (row.state != MISS or evidence.ran(row.statement.lines)):
+        return _way_not_taken(row.cause, row.branch_line, evidence)
+    return _where_it_stopped(row.statement, evidence) if row.state == MISS else None
+
+
+def _why_never_reached(statement: Statement, evidence: Evidence) -> _Sentence | None:
+    """The outermost block around a statement in which nothing ran."""
+    for block in reversed(statement.blocks):
+        if block.function and evidence.was_called(block.function) is False:
+            return _never_called(block.function)
+        if block.kind in _NEVER_ENTERED and block.code and evidence.ran(block.lines) is False:
+            return _never_entered(block)
+    if statement.kind == "function" and statement.functions and evidence.was_called(statement.functions[0]) is False:
+        return _never_called(statement.functions[0])
+    # The header of a clause runs only if the clause is entered.
+    for condition in statement.conditions:
+        if condition.kind in ("case", "catch") and not evidence.ran(statement.lines):
+            return _never_entered(condition)
+    return None
+
+
+def _where_it_stopped(statement: Statement, evidence: Evidence) -> _Sentence | None:
+    """For a statement whose block was entered: what the tests never got past."""
+    if statement.kind == "class":
+        return "No test makes use of {}", _header(evidence.text[statement.first - 1])
+    start = next((block.lines.start for block in statement.blocks if block.function), 1)
+    last_run = next((line for line in range(statement.first - 1, start - 1, -1) if evidence.ran([line])), None)
+    if last_run is None:
+        return None if statement.enclosing else ("No test runs the top level of this file", "")
+    after = statement.after
+    if after and after.first <= last_run and (evidence.ran(after.if_true) or after.if_true.start == after.last):
+        return "{} was never false", _subject(after.code)
+    return "No test gets past {}", _header(evidence.text[last_run - 1]).rstrip(";")
+
+
+def _never_called(function: FunctionSpan) -> _Sentence:
+    if function.name:
+        return "No test calls {}", function.name
+    first, _, rest = function.code.partition("\n")
+    return "The closure {} never ran", f"{first.strip()} …" if rest else first
+
+
+def _never_entered(block: Block | Condition) -> _Sentence:
+    is_test = block.kind in ("if", "else", "unless")
+    return _NEVER_ENTERED[block.kind], _subject(block.code) if is_test else _header(block.code)
+
+
+def _way_not_taken(condition: Condition, line: int, evidence: Evidence) -> _Sentence:
+    kind, branches = condition.kind, evidence.coverage.branches.get(line)
+    body = range(max(condition.if_true.start, condition.last + 1), condition.if_true.stop)
+    entered = evidence.ran(body) if kind != "ternary" else None
+    if branches and branches.scheme == "coverage.py" and entered is None and branches.missed:
+        entered = not any(arm.id.isdigit() and int(arm.id) in body for arm in branches.missed)
+    if kind in _NEVER_ENTERED and entered is False:
+        return _never_entered(condition)
+    if kind in ("if", "unless", "ternary") and len(ways := evidence.ways_not_taken(line)) == 1:
+        return f"{{}} was never {ways.pop()}", _subject(condition.code)
+    is_two_way = branches is not None and branches.total - branches.exceptions == 2
+    if kind == "loop":
+        is_while = condition.code.startswith("while")
+        sentence = "{} was never false" if is_while else "The loop {} never ran to its end"
+        code = _subject(condition.code.removeprefix("while")) if is_while else _header(condition.code)
+        return (sentence, code) if is_two_way and entered else ("Not every way through {} was taken", code)
+    if kind in ("if", "unless") and entered and is_two_way:
+        return f"{{}} was never {'false' if kind == 'if' else 'true'}", _subject(condition.code)
+    sentence = {
+        "case": "{} never failed to match" if entered else "{} never matched",
+        "switch": "Not every case of {} was taken",
+        "default-value": "The default in {} was never used",
+        "else": "{} was never false",
+        "catch": "{} never caught anything",
+        "other": "Part of {} never ran",
+    }.get(kind, "{} was not seen both true and false")
+    code = _subject(condition.code) if kind in ("if", "unless", "else") else _header(condition.code)
+    if kind == "operator" or (kind in ("if", "unless", "ternary") and re.search(r"&&|\|\||\b(?:and|or)\b", code)):
+        sentence = "Not every part of {} was seen to decide the result"
+    return sentence, code
+
+
+def _header(code: str) -> str:
+    return _HEADER_END.sub("", " ".join(code.split()).removeprefix("} "))
+
+
+def _subject(header: str) -> str:
+    """`a > b` from `} else if (a > b) {`"""
+    code = _header(header)
+    code = code[found.end() :] if (found := _KEYWORD.match(code)) else code
+    depth = 0
+    for index, character in enumerate(code):
+        depth += (character == "(") - (character == ")")
+        if depth <= 0:
+            return code[1:-1].strip() if index == len(code) - 1 and index > 1 else code
+    return code
+
+
+def _quoted(code: str) -> str:
+    code = " ".join(code.split())
+    return code if len(code) <= _LONGEST_QUOTE else f"{code[: _LONGEST_QUOTE - 1].rstrip()}…"
+
+
+def _closest_tests(row: Counted, evidence: Evidence, tests: TestsByLine) -> tuple[str, ...]:
+    """Of the tests that ran the gap's function, those that got nearest to it, and then those that ran most of it."""
+    assert row.statement
+    function = next((span for span in row.statement.enclosing if span.body and evidence.was_called(span)), None)
+    if function is None or not tests:
+        return ()
+    reached: dict[str, int] = {}
+    lines_run = Counter[str]()
+    for line in range(function.body, function.end + 1):
+        names = tests.get(line, frozenset())
+        lines_run.update(names)
+        reached.update(dict.fromkeys(names if line <= row.line else (), line))
+    ranked = sorted(lines_run, key=lambda name: (-reached.get(name, 0), -lines_run[name], name))
+    return tuple(name[:300] for name in ranked[:_MOST_TESTS])

@@ -1,0 +1,110 @@
+"""What one file's coverage says about its functions, blocks and conditions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Literal
+
+from covbot.languages.language import Language
+from covbot.languages.outline import FunctionSpan, Statement
+from covbot.model.coverage import MISS, PARTIAL, FileCoverage, Function
+
+Way = Literal["true", "false"]
+_WAYS: tuple[Way, Way] = "true", "false"
+# A call, a string that may become an object, or a range to iterate over. A macro's name is in capitals, and it may
+# hide conditions of its own.
+_CALL = re.compile(r'(?!.*\b[A-Z][A-Z_\d]+\().*(?:\b(?!if\b|while\b|for\b)\w+>?\(|"|<<| : )')
+
+
+class Evidence:
+    def __init__(self, coverage: FileCoverage, text: Sequence[str], language: Language) -> None:
+        self.coverage, self.text, self.language = coverage, text, language
+
+    def is_listed(self, lines: range) -> bool:
+        return any(self.coverage.lines[lines.start : lines.stop])
+
+    def ran(self, lines: Iterable[int]) -> bool | None:
+        """Whether any of these lines ran; None if none is listed. Some tools call every blank line a hit."""
+        best = 0
+        for line in lines:
+            state = self.coverage.at(line)
+            if state > best and line <= len(self.text) and self.text[line - 1].strip(" \t})];,")[:2] not in ("", "//"):
+                if state > MISS:
+                    return True
+                best = state
+        return False if best else None
+
+    def was_called(self, function: FunctionSpan) -> bool | None:
+        """None if the report does not say."""
+        if function.body:
+            # The last line of a closure often holds more of the statement around it.
+            last = function.end if function.name else max(function.end - 1, function.body)
+            if (ran := self.ran(range(function.body, last + 1))) is not None:
+                return ran
+        own = range(function.start, max(function.header_end, function.body) + 1)
+        records = [record.ran for line in own for record in self._functions.get(line, ()) if record.ran is not None]
+        if False in records and function.name and True in records:
+            named = [record for line in own for record in self._functions.get(line, ()) if self._is(record, function)]
+            return named[0].ran if len(named) == 1 else None
+        if records:
+            return all(records)
+        if any(map(self.has_code_that_never_ran, own)):
+            return False
+        return False if function.name and self.ran(range(function.start, function.end + 1)) is False else None
+
+    def has_code_that_never_ran(self, line: int) -> bool:
+        """Whether a span that never ran starts on this line, and has code on it."""
+        return line in self._starts_never_run
+
+    def has_untaken_branch(self, line: int, statement: Statement) -> bool:
+        branches = self.coverage.branches.get(line)
+        if branches is None:
+            return self.coverage.at(line) == PARTIAL
+        untaken = branches.total - branches.taken - branches.exceptions
+        return untaken > self._unmarked_exception_edges(branches.total, statement) * (not branches.exceptions)
+
+    def ways_not_taken(self, line: int) -> set[Way]:
+        """The values that the line's one condition never had; empty where the report does not say."""
+        branches = self.coverage.branches.get(line)
+        if branches is None:
+            return set()
+        kinds = {arm.kind for arm in branches.missed}
+        if kinds == {""} and branches.total == 2 and branches.scheme == "lcov" and self.language.true_branch_first:
+            return {"true" if arm.id == "0" else "false" for arm in branches.missed}
+        ways = {way for way in _WAYS if way in kinds}
+        return ways if len(ways) == len(branches.missed) else set()
+
+    def _unmarked_exception_edges(self, total: int, statement: Statement) -> int:
+        """gcov gives each call that may throw two branches, of which one is its return.
+
+        `if (name.empty() || size(name) > 9)` has four branches of its own. If gcov counts six, one is an exception's.
+        """
+        kinds = [condition.kind for condition in statement.conditions]
+        if not self.language.exception_edges or {"switch", "other", "case"} & set(kinds) or len(statement.solid) > 1:
+            return 0
+        operators = kinds.count("operator")
+        decisions = operators + max(len(kinds) - operators, 1)
+        may_throw = _CALL.match(" ".join(self.text[line - 1] for line in statement.lines))
+        return max(total - 2 * decisions, 0) // 2 if may_throw else 0
+
+    @staticmethod
+    def _is(record: Function, function: FunctionSpan) -> bool:
+        return record.name == function.name.rpartition(".")[2]
+
+    @cached_property
+    def _functions(self) -> dict[int, list[Function]]:
+        found = defaultdict(list)
+        for function in self.coverage.functions:
+            found[function.start].append(function)
+        return found
+
+    @cached_property
+    def _starts_never_run(self) -> set[int]:
+        starts = {span.start for span in self.coverage.statements if not span.ran}
+        for block in self.coverage.blocks:
+            if not block.ran and block.start <= len(self.text):
+                rest = self.text[block.start - 1].encode(errors="replace")[max(block.start_column - 1, 0) :]
+                if rest.partition(b"//")[0].strip(b"{}: \t"):
+                    starts.add(block.start)
+        return starts

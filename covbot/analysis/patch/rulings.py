@@ -1,0 +1,128 @@
+"""The ruling on every added line of one parsed file: part of a counted statement, or left out for a reason."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence, Set
+from typing import NamedTuple
+
+from covbot.analysis.edits.edit import Edit
+from covbot.analysis.patch.counting import Counted, count_label, count_statement
+from covbot.analysis.patch.evidence import Evidence
+from covbot.analysis.patch.inherited import find_inherited
+from covbot.analysis.patch.mechanical import MECHANICAL, Excuse
+from covbot.analysis.patch.unlisted import RowlessStatements
+from covbot.analysis.workspace import Tree
+from covbot.languages import exclusions
+from covbot.languages.outline import Statement
+from covbot.model.coverage import HIT, MISS, PARTIAL, FileCoverage
+from covbot.model.diff import FileDiff
+from covbot.model.outcome import Reason
+from covbot.model.settings import Settings
+
+
+class ParsedFile(NamedTuple):
+    """One changed file, with what the rulings on its lines rest on."""
+
+    diff: FileDiff
+    edit: Edit
+    excuses: Sequence[Excuse]
+    evidence: Evidence
+    before: FileCoverage  # of the old version, in the baseline
+    is_measured: bool
+    with_tests: bool  # whether test code inside the file counts
+
+
+class Rulings(NamedTuple):
+    counted: dict[int, Counted]
+    uncounted: dict[int, Reason]
+    inherited: tuple[int, ...]
+    unlisted: tuple[int, ...]
+
+
+def rule_on_statements(file: ParsedFile, tree: Tree, settings: Settings) -> Rulings:
+    added, evidence = set(file.diff.added_lines()), file.evidence
+    reasons: dict[int, Reason] = dict.fromkeys(added, "not-code")
+    for excuse in sorted(file.excuses, key=lambda excuse: MECHANICAL.index(excuse.reason)):
+        reasons.update(dict.fromkeys(added.intersection(excuse.new.lines), excuse.reason))
+    regions = _regions(file)
+    reasons.update((line, regions[line]) for line in added.intersection(regions))
+
+    rows: list[Counted] = []
+    labels, unlisted = [], set[int]()
+    rowless = RowlessStatements(file.diff.path or "", evidence, tree)
+    deletions = [hunk.new_start for hunk in file.diff.hunks if hunk.removed]
+    for statement in _new_statements(file):
+        if statement.first in regions:
+            continue
+        changed = _changed_lines(statement, added, deletions)
+        if found := count_statement(statement, changed, evidence):
+            rows += found
+        elif statement.kind == "label":
+            labels.append((statement, changed))
+        elif (ruling := rowless.ruling(statement) if file.is_measured else "unlisted") == "unlisted":
+            unlisted.update(changed)
+        elif ruling == "excluded":
+            reasons.update(dict.fromkeys(added.intersection(changed), "excluded"))
+    # A label counts for the code under it, unless that code counts itself.
+    taken = {row.row for row in rows}
+    rows += [row for label in labels if (row := count_label(*label, evidence)) and row.row not in taken]
+    if settings.partials == "hit":
+        rows = [row._replace(state=HIT) if row.state == PARTIAL else row for row in rows]
+
+    old, new = ({getattr(excuse, side).position for excuse in file.excuses} for side in ("old", "new"))
+    inherited = find_inherited(rows, file.edit, file.before, (old, new))
+    if settings.inherited == "excuse":
+        for row in rows:
+            reasons.update(dict.fromkeys(added.intersection(row.lines) if row.line in inherited else (), "inherited"))
+        rows, inherited = [row for row in rows if row.line not in inherited], set()
+    for line in unlisted.union(*(row.lines for row in rows)):
+        reasons.pop(line, None)
+    return Rulings(_by_line(rows), reasons, tuple(sorted(inherited)), tuple(sorted(unlisted)))
+
+
+def _regions(file: ParsedFile) -> dict[int, Reason]:
+    """The lines that do not count, whatever the report says of them."""
+    found = {
+        line: region.reason
+        for region in file.edit.regions
+        if region.reason != "test" or not file.with_tests
+        for line in region.lines
+    }
+    if markers := file.evidence.language.unapplied_exclusion:
+        found |= {line: "excluded" for lines in exclusions.marked_ranges(file.evidence.text, markers) for line in lines}
+    return found
+
+
+def _new_statements(file: ParsedFile) -> list[Statement]:
+    excused = {excuse.new.position: excuse.new for excuse in file.excuses}
+    statements = {position: file.edit.new.statements[position] for position in file.edit.new.unpaired}
+    # A statement that is the same but has lost its excuse, as a wrapped one does with its tests, counts again.
+    statements.update((new.position, new) for _, new in file.edit.same)
+    return [
+        statement
+        for position, statement in sorted(statements.items())
+        if position not in excused and statement.kind not in ("bracket", "declaration")
+    ]
+
+
+def _changed_lines(statement: Statement, added: Set[int], deletions: Sequence[int]) -> list[int]:
+    """Its added lines; else the one after which something was deleted; else all, since only its place changed."""
+    if changed := [line for line in statement.lines if line in added]:
+        return changed
+    if statement.kind == "unparsed":
+        return []
+    index = bisect_left(deletions, statement.first + 1)
+    if index < len(deletions) and deletions[index] <= statement.last:
+        return [max(line for line in statement.lines if line < deletions[index])]
+    return list(statement.lines)
+
+
+def _by_line(rows: Iterable[Counted]) -> dict[int, Counted]:
+    """Each line once. Of several statements on a line, the worst decides."""
+    found: dict[int, Counted] = {}
+    for row in sorted(rows, key=lambda row: (row.line, row.state)):
+        if known := found.get(row.line):
+            lines = tuple(sorted({*known.lines, *row.lines}))
+            state = PARTIAL if known.state == MISS and row.state > MISS else known.state
+            row = known._replace(state=state, changed_to=max(known.changed_to, row.changed_to), lines=lines)
+        found[row.line] = row
+    return found

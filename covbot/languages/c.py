@@ -1,0 +1,115 @@
+"""C and C++."""
+
+import re
+from typing import TYPE_CHECKING
+
+from covbot.languages.language import Conventions, Files, Language
+from covbot.languages.syntax.grammar import Grammar, table, types
+from covbot.languages.syntax.reader import SyntaxReader
+from covbot.languages.tokens import by_tokens
+from covbot.model.paths import ancestors, folder, join
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+
+def _adjacent_strings(scan: "Scan", node: "Node") -> bool:
+    """`"a" "b"` is `"ab"`."""
+    start = len(scan.words)
+    scan.visit_children(node)
+    scan.join_strings_from(start)
+    return True
+
+
+def _macro_body(scan: "Scan", node: "Node") -> bool:
+    scan.add(node, scan.words_of_text(scan.text(node)))
+    return True
+
+
+def _is_cmake_test(path: str, files: Files) -> bool:
+    """Whether it is the only source of a program that CMake runs as a test and does not install.
+
+    A program with several sources often compiles the code under test beside its tests.
+    """
+    for place in (*ancestors(folder(path)), ""):
+        if join(place, "CMakeLists.txt") not in files.paths:
+            continue
+        script = re.sub(r"#.*", "", "\n".join(files.lines(join(place, "CMakeLists.txt"))))
+        own = path[len(place) :].lstrip("/")
+        for target, sources in re.findall(r"(?i)\badd_executable\s*\(\s*([^\s)]+)\s+([^)]*)\)", script):
+            listed = [re.sub(r"^\$\{\w*SOURCE_DIR\}/", "", name.strip('"')) for name in sources.split()]
+            named = rf"\s*\([^)]*(?<![\w./-]){re.escape(target)}(?![\w./-])"
+            is_test = re.search(rf"(?i:add_test|\w+_discover_tests){named}", script)
+            if own in listed and is_test and not re.search(rf"(?i:install){named}", script):
+                has_main = any(re.match(r"\s*(?:int\s+)?main\s*\(", line) for line in files.lines(path))
+                return len(listed) == 1 or has_main
+    return False
+
+
+_C = Grammar(
+    "tree_sitter_c.language",
+    blocks=types("compound_statement declaration_list field_declaration_list"),
+    roles=table(
+        {
+            "if": "if_statement",
+            "else": "else_clause",
+            "loop": "for_statement for_range_loop while_statement do_statement",
+            "switch": "switch_statement",
+            "case": "case_statement",
+            "plain": "try_statement",
+            "catch": "catch_clause",
+            "ternary": "conditional_expression",
+            "default-value": "optional_parameter_declaration",
+            "macro": "preproc_function_def",
+            "function": "function_definition",
+            "closure": "lambda_expression",
+            "class": "class_specifier struct_specifier union_specifier",
+            "declaration": "preproc_include preproc_call using_declaration alias_declaration access_specifier",
+            "group": "preproc_if preproc_ifdef preproc_else preproc_elif preproc_elifdef namespace_definition "
+            "linkage_specification",
+        }
+    ),
+    header_ends=table(
+        {
+            "parenthesized_expression condition_clause": "if_statement while_statement",
+            ")": "for_statement for_range_loop",
+            "do": "do_statement",
+            ":": "case_statement",
+        }
+    ),
+    wrappers=types("template_declaration labeled_statement"),
+    simple=types("expression_statement return_statement declaration"),
+    annotations=types("attribute_declaration"),
+    strings=types("string_literal raw_string_literal char_literal"),
+    short_circuits=types("&& || and or"),
+    rewrites={"concatenated_string": _adjacent_strings, "preproc_arg": _macro_body},
+    members=types("field_identifier"),
+    definitions=table(
+        {
+            "declarator": "declaration field_declaration for_range_loop type_definition",
+            "name": "enumerator preproc_def preproc_function_def",
+        }
+    ),
+    parameters=table({"declarator": "parameter_declaration optional_parameter_declaration"}),
+    patterns=table({"declarator": "init_declarator pointer_declarator array_declarator", "0": "reference_declarator"}),
+)
+
+_CONVENTIONS = Conventions(
+    tests=r"[_.-](?:unit)?tests?\.\w+$|[a-z]Tests?\.(?:cc|cpp|cxx|m|mm)$|(?:^|/)unit_?tests?/",
+    generated=r"\.pb(?:-c)?\.\w+$|(?:^|/)(?:moc|qrc)_[^/]*$",
+    package_support=r"(?:cmake|deps|extern|external|contrib|subprojects)/",
+    manifests="CMakeLists.txt meson.build",
+    test_source=r"^\s*(?:TEST|TEST_[FP]|TEST_CASE|BOOST_AUTO_TEST_CASE|START_TEST|RUN_TEST)\s*\("
+    r"|#\s*include\s*[<\"](?:gtest|gmock|catch|doctest|cmocka|unity|check\.h|criterion|XCTest)",
+    registered_as_test=_is_cmake_test,
+)
+
+C = Language(SyntaxReader(_C), _CONVENTIONS, code_only_in_functions=True)
+# A header can be in either language.
+CPP = C._replace(
+    reader=SyntaxReader(_C._replace(module="tree_sitter_cpp.language"), _C), instantiates=True, exception_edges=True
+)
+# Objective-C and CUDA, which neither grammar reads.
+DIALECT = by_tokens("c")._replace(conventions=_CONVENTIONS)

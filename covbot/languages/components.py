@@ -1,0 +1,88 @@
+"""Vue and Svelte: the scripts as TypeScript, and each tag or text of the markup as one statement."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from covbot.languages import javascript, typescript
+from covbot.languages.outline import CODE, Block, Condition, Outline, Statement
+from covbot.languages.syntax.reader import SyntaxReader
+from covbot.model.diff import FileDiff
+
+_TAG = r"""(?:"[^"]*+"|'[^']*+'|\{[^{}]*+\}|[^<>])*+>"""
+_PIECE = re.compile(
+    rf"<!--.*?(?:-->|\Z)|<style\b.*?(?:</style>|\Z)|<script\b{_TAG}(?P<script>.*?)(?:</script>|\Z)"
+    rf"|(?P<markup><{_TAG}|\S[^<]*)",
+    re.S,
+)
+_WORD = re.compile(r"""'[^'\n]*'|[\w-]+|\S""")
+_DECISION = re.compile(r"""\bv-(?:else-)?if="([^"]*)"|\{[#:](?:else )?if ([^}]*)""")
+_SCRIPTS = SyntaxReader(typescript.GRAMMAR, typescript.TSX_GRAMMAR)
+
+
+class _ComponentReader:
+    def outline(self, lines: Sequence[str]) -> Outline | None:
+        text = "\n".join(lines)
+        pieces = list(_PIECE.finditer(text))
+        scripts = _SCRIPTS.outline(_only_scripts(text, pieces).split("\n") if lines else [])
+        if scripts is None:
+            return None
+        # The markup comes last wherever it stands, so that the scripts' positions hold.
+        markup = list(_markup(lines, pieces, len(scripts.places)))
+        count, mask = len(scripts.places), bytearray(scripts.mask)
+        for statement in markup:
+            mask[statement.first] = CODE
+        return scripts._replace(
+            places=[*scripts.places, *((statement.first, statement.last) for statement in markup)],
+            levels=[*scripts.levels, *[0] * len(markup)],
+            parents=[*scripts.parents, *[-1] * len(markup)],
+            arms=[*scripts.arms, *[0] * len(markup)],
+            statement=lambda position: scripts.statement(position) if position < count else markup[position - count],
+            mask=bytes(mask),
+        )
+
+    def folded_outlines(self, diff: FileDiff, lines: Sequence[str]) -> None:
+        return None
+
+
+def _only_scripts(text: str, pieces: Sequence[re.Match[str]]) -> str:
+    """The scripts on their own lines, with everything else blank."""
+    parts, position = [], 0
+    for piece in pieces:
+        if piece["script"]:
+            parts += ["\n" * text.count("\n", position, piece.start("script")), piece["script"]]
+            position = piece.end("script")
+    return "".join(parts) + "\n" * text.count("\n", position)
+
+
+def _markup(lines: Sequence[str], pieces: Sequence[re.Match[str]], position: int) -> Iterator[Statement]:
+    """Markup is not taken apart, so any of it may hold a condition, and only what directly follows one is under it."""
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    previous = None
+    for piece in pieces:
+        code = (piece["markup"] or "").rstrip()
+        if not code:
+            continue
+        first = bisect_right(starts, piece.start())
+        own = tuple(range(first, first + code.count("\n") + 1))
+        condition = Condition("other", first, own[-1], code[:400])
+        if decision := _DECISION.search(code):
+            condition = condition._replace(kind="if", code=decision[1] or decision[2] or "")
+        guard = previous if previous and previous.kind == "if" else None
+        yield Statement(
+            position,
+            first,
+            own[-1],
+            key=" ".join(_WORD.findall(code)),
+            lines=own,
+            solid=own,
+            kind="bracket" if code.startswith("</") or code in ("<template>", "{/if}", "{/each}") else "statement",
+            anchor=first,
+            conditions=(condition,),
+            block=Block("if", guard.code, guard.last, range(first, own[-1] + 1)) if guard else None,
+        )
+        position, previous = position + 1, condition
+
+
+COMPONENT = javascript.JAVASCRIPT._replace(reader=_ComponentReader())

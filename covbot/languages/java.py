@@ -1,0 +1,62 @@
+"""Java, and the conventions of Maven, Gradle and sbt."""
+
+from covbot.languages.language import Conventions, Language
+from covbot.languages.syntax.grammar import Grammar, table, types
+from covbot.languages.syntax.reader import SyntaxReader
+
+_GRAMMAR = Grammar(
+    "tree_sitter_java.language",
+    blocks=types("block constructor_body class_body interface_body enum_body annotation_type_body switch_block"),
+    roles=table(
+        {
+            "if": "if_statement",
+            "loop": "for_statement enhanced_for_statement while_statement do_statement",
+            "switch": "switch_expression",
+            "case": "switch_block_statement_group switch_rule",
+            "plain": "try_statement try_with_resources_statement synchronized_statement static_initializer",
+            "catch": "catch_clause",
+            "finally": "finally_clause",
+            "ternary": "ternary_expression",
+            "macro": "assert_statement",
+            "function": "method_declaration constructor_declaration compact_constructor_declaration",
+            "closure": "lambda_expression",
+            "class": "class_declaration interface_declaration enum_declaration record_declaration",
+            "declaration": "package_declaration import_declaration module_declaration annotation_type_declaration",
+            "group": "enum_body_declarations",
+        }
+    ),
+    header_ends=table(
+        {
+            "parenthesized_expression": "if_statement while_statement",
+            ")": "for_statement enhanced_for_statement",
+            "do": "do_statement",
+            ":": "switch_block_statement_group",
+            "->": "switch_rule",
+        }
+    ),
+    wrappers=types("labeled_statement"),
+    simple=types("expression_statement return_statement local_variable_declaration throw_statement"),
+    annotations=types("annotation marker_annotation"),
+    strings=types("string_literal character_literal"),
+    concatenation="+",
+    definitions=table({"name": "variable_declarator enhanced_for_statement resource enum_constant"}),
+    parameters=table(
+        {
+            "name": "formal_parameter catch_formal_parameter",
+            "parameters": "lambda_expression",
+            "*": "inferred_parameters",
+        }
+    ),
+)
+
+JVM_CONVENTIONS = Conventions(
+    # Source sets, such as src/test, src/androidTest and src/testFixtures.
+    tests=r"(?:^|/)src/(?:test\w*|it|\w+Test|[\w-]+-test)/",
+    product=r"^(?:(?!src/)[^/]+/)*src/(?:main|\w+Main)/",
+    support=r"(?:^|/)(?:src/jmh|buildSrc|build-logic|\.mvn|db/migration)/",
+    package_support=r"project/",
+    manifests="pom.xml build.gradle build.gradle.kts build.sbt build.xml",
+    test_source=r"@(?:\w+\.)*(?:Parameterized)?Test\b|^import (?:static )?(?:org\.(?:junit|testng|scalatest)|munit)\b",
+)
+
+JAVA = Language(SyntaxReader(_GRAMMAR), JVM_CONVENTIONS, code_only_in_functions=True)

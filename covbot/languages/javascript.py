@@ -1,0 +1,168 @@
+"""JavaScript, with JSX."""
+
+import re
+from typing import TYPE_CHECKING
+
+from covbot.languages.language import Conventions, Language
+from covbot.languages.outline import LABEL, VARIABLE
+from covbot.languages.syntax.grammar import Grammar, Role, table, types
+from covbot.languages.syntax.reader import SyntaxReader
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+
+def role_of(node: "Node") -> Role | None:
+    """Exports of other names, and directives such as `"use strict"`, run no code of their own."""
+    if node.type == "export_statement":
+        is_list = node.child_by_field_name("source") or any(child.type == "export_clause" for child in node.children)
+        return "declaration" if is_list else None
+    is_directive = node.type == "string" and (node.text or b"")[1:5] == b"use "
+    return "declaration" if is_directive else None
+
+
+def _requote(text: str) -> str:
+    return '"' + re.sub(r"""\\(['"])|(\\.)""", r"\1\2", text[1:-1]) + '"' if text[0] in "'\"" else text
+
+
+def _number(scan: "Scan", node: "Node") -> bool:
+    """`.50` is `0.5`, and `0XFF` is `0xff`."""
+    text = scan.text(node).lower()
+    is_decimal = not text.isdigit() and re.fullmatch(r"(?!0\d)\d*\.?\d*(?:e[-+]?\d+)?", text)
+    scan.add(node, repr(float(text)).removesuffix(".0") if is_decimal else text)
+    return True
+
+
+def _shorthand(scan: "Scan", node: "Node") -> bool:
+    """`{ a }` is `{ a: a }`, so renaming the variable alone changes the key."""
+    scan.add(node, scan.name(node, LABEL), ":", scan.name(node, VARIABLE))
+    return True
+
+
+def _pair(scan: "Scan", node: "Node") -> bool:
+    """`{ "a": 1 }` is `{ a: 1 }`."""
+    key, *rest = node.children
+    name = scan.name(key, "")
+    name = name[1:-1] if key.type == "string" else name
+    if not name.replace("$", "_").isidentifier():
+        return False
+    scan.add(key, LABEL + name)
+    for child in rest:
+        scan.visit(child)
+    return True
+
+
+def _parameters(scan: "Scan", node: "Node") -> bool:
+    """`(a) => 1` is `a => 1`."""
+    start = len(scan.words)
+    scan.visit_children(node)
+    if len(scan.words) == start + 3 and node.parent and node.parent.type == "arrow_function":
+        scan.words[start:] = scan.words[start + 1 : start + 2]
+    return True
+
+
+def _arguments(scan: "Scan", node: "Node") -> bool:
+    """`new Cart()` is `new Cart`."""
+    if node.child_count == 2 and node.parent and node.parent.type == "new_expression":
+        scan.skip(node)
+        return True
+    return False
+
+
+def _element(scan: "Scan", node: "Node") -> bool:
+    """The text of an element as it renders: white space at a line break goes, and `{" "}` is a space."""
+    source, pieces = scan.source.text, list[str]()
+    start = position = node.start_byte
+    for child in node.children:
+        if child.type in ("jsx_text", "html_character_reference"):
+            continue
+        pieces.append(re.sub(r"\s*\n\s*", "\n", source[position : child.start_byte]).strip("\n").replace("\n", " "))
+        position = child.end_byte
+        if scan.text(child) in ('{" "}', "{' '}"):
+            pieces.append(" ")
+            continue
+        scan.add_text(start, child.start_byte, "".join(pieces))
+        start, pieces = position, []
+        if child.type == "jsx_expression" and all(part.type == "comment" for part in child.named_children):
+            scan.skip(child)
+        else:
+            scan.visit(child)
+    return True
+
+
+GRAMMAR = Grammar(
+    "tree_sitter_javascript.language",
+    blocks=types("statement_block class_body switch_body"),
+    roles=table(
+        {
+            "if": "if_statement",
+            "else": "else_clause",
+            "loop": "for_statement for_in_statement while_statement do_statement",
+            "switch": "switch_statement",
+            "case": "switch_case switch_default",
+            "plain": "try_statement with_statement class_static_block",
+            "catch": "catch_clause",
+            "finally": "finally_clause",
+            "ternary": "ternary_expression",
+            "default-value": "assignment_pattern object_assignment_pattern",
+            "function": "function_declaration generator_function_declaration method_definition",
+            "closure": "arrow_function function_expression generator_function",
+            "class": "class_declaration class",
+            "declaration": "import_statement hash_bang_line",
+        }
+    ),
+    header_ends=table(
+        {
+            "parenthesized_expression": "if_statement while_statement with_statement",
+            ")": "for_statement for_in_statement",
+            "do": "do_statement",
+            ":": "switch_case switch_default",
+        }
+    ),
+    wrappers=types("export_statement expression_statement labeled_statement"),
+    simple=types("expression_statement return_statement lexical_declaration variable_declaration throw_statement"),
+    role_of=role_of,
+    strings=types("string template_string regex"),
+    interpolations=types("template_substitution"),
+    requote=_requote,
+    concatenation="+",
+    short_circuits=types("&& || ?? ?. &&= ||= ??="),
+    rewrites={
+        "number": _number,
+        "shorthand_property_identifier": _shorthand,
+        "shorthand_property_identifier_pattern": _shorthand,
+        "pair": _pair,
+        "pair_pattern": _pair,
+        "formal_parameters": _parameters,
+        "arguments": _arguments,
+        "jsx_element": _element,
+    },
+    members=types("property_identifier private_property_identifier"),
+    definitions=table(
+        {
+            "name": "variable_declarator",
+            "left": "for_in_statement",
+            "property": "field_definition",
+        }
+    ),
+    parameters={"formal_parameters": "*", "arrow_function": "parameter", "catch_clause": "parameter"},
+    patterns=table(
+        {"*": "array_pattern object_pattern rest_pattern", "left": "assignment_pattern", "value": "pair_pattern"}
+    ),
+)
+
+CONVENTIONS = Conventions(
+    tests=r"(?:^|/)__(?:mocks|fixtures|snapshots)__/|[._-](?:test|spec)\.\w+$|\.(?:cy|stor(?:y|ies)|test-d|e2e)\.\w+$",
+    generated=r"\.(?:min|gen|pb)\.\w+$|_pb\.(?:d\.)?\w+$",
+    support=r"\.(?:bench|benchmark)\.\w+$|(?:^|/)\.[^/]+/|(?:^|/)\.\w+rc\.\w+$",
+    package_tests=r"(?:spec|cypress|playwright|test-d)/|test\.\w+$|(?:src/)?setupTests\.|(?:jest|vitest)[.-]setup\.",
+    package_support=r"[^/]*\.conf(?:ig)?\.[^/]+$|(?i:gulpfile|gruntfile|dangerfile)\b|vitest\.workspace\.",
+    manifests="package.json project.json deno.json",
+    test_source=r"""^\s*(?:describe|it|test)(?:\.\w+)?\(['"`]|['"](?:vitest|node:test|@jest/globals|@testing-library/\w+)['"]""",
+)
+
+JAVASCRIPT = Language(
+    SyntaxReader(GRAMMAR), CONVENTIONS, lists_only_loaded_files=True, dynamic=True, true_branch_first=True
+)

@@ -1,0 +1,93 @@
+"""PHP."""
+
+import re
+from typing import TYPE_CHECKING
+
+from covbot.languages.language import Conventions, Language
+from covbot.languages.syntax.grammar import Grammar, table, types
+from covbot.languages.syntax.reader import SyntaxReader
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+
+def _requote(text: str) -> str:
+    """Single and double quotes differ only around escapes and variables."""
+    return f'"{text[1:-1]}"' if text[0] == "'" and not re.search(r'[\\"$]', text) else text
+
+
+def _array(scan: "Scan", node: "Node") -> bool:
+    """`array(1)` is `[1]`."""
+    start = len(scan.words)
+    scan.visit_children(node)
+    if node.children[0].type == "array":
+        scan.words[start + 1 : -1] = ["[", *scan.words[start + 3 : -2], "]"]
+    return True
+
+
+def _constant(scan: "Scan", node: "Node") -> bool:
+    """`TRUE` is `true`."""
+    scan.add(node, scan.text(node).lower())
+    return True
+
+
+_GRAMMAR = Grammar(
+    "tree_sitter_php.language_php",
+    blocks=types("compound_statement colon_block declaration_list enum_declaration_list switch_block"),
+    roles=table(
+        {
+            "if": "if_statement",
+            "else-if": "else_if_clause",
+            "else": "else_clause",
+            "loop": "for_statement foreach_statement while_statement do_statement",
+            "switch": "switch_statement match_expression",
+            "case": "case_statement default_statement match_conditional_expression match_default_expression",
+            "plain": "try_statement",
+            "catch": "catch_clause",
+            "finally": "finally_clause",
+            "ternary": "conditional_expression",
+            "default-value": "simple_parameter property_promotion_parameter",
+            "function": "function_definition method_declaration",
+            "closure": "anonymous_function arrow_function",
+            "class": "class_declaration trait_declaration enum_declaration interface_declaration",
+            "declaration": "php_tag namespace_use_declaration use_declaration",
+            "group": "namespace_definition",
+        }
+    ),
+    header_ends=table(
+        {
+            "parenthesized_expression": "if_statement else_if_clause while_statement",
+            ")": "for_statement foreach_statement",
+            "do": "do_statement",
+            ": ;": "case_statement default_statement",
+            "=>": "match_conditional_expression match_default_expression",
+        }
+    ),
+    simple=types("return_statement expression_statement echo_statement"),
+    annotations=types("attribute_list"),
+    delimiters=types("{ } endif endfor endforeach endwhile"),
+    strings=types("string encapsed_string heredoc nowdoc text"),
+    interpolations=types("variable_name member_access_expression member_call_expression subscript_expression"),
+    requote=_requote,
+    concatenation=".",
+    short_circuits=types("&& || and or ?? ??= ?->"),
+    rewrites={"array_creation_expression": _array, "boolean": _constant, "null": _constant},
+    variables=types("variable_name name"),
+    labelled=types("argument"),
+    definitions={"assignment_expression": "left", "const_element": "0", "catch_clause": "name", "pair": "*"},
+    parameters=table({"name": "simple_parameter variadic_parameter"}),
+)
+
+PHP = Language(
+    SyntaxReader(_GRAMMAR),
+    Conventions(
+        support=r"(?:^|/)\.[^/]*\.php$",
+        package_tests=r"(?:spec|features)/",
+        package_support=r"(?:config|database/(?:seeders|factories))/|(?:rector|ecs)\.php$",
+        manifests="composer.json",
+        test_source=r"\bextends\s+[\w\\]*(?:TestCase|ObjectBehavior)\b|^(?:it|test)\(['\"]",
+    ),
+    dynamic=True,
+)

@@ -1,0 +1,119 @@
+"""A Python statement's key: its syntax tree without its blocks and its types."""
+
+import ast
+import functools
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from covbot.languages.outline import LABEL, MEMBER, SEPARATOR, VARIABLE
+from covbot.languages.python.typing_only import TypingNames
+
+_HAS_BLOCKS = ast.stmt, ast.ExceptHandler, ast.match_case
+_BLOCKS = "body", "handlers", "orelse", "finalbody", "cases", "decorator_list"
+_NO_MEANING = "ctx", "kind", "type_comment"  # `kind` is the `u` prefix
+_TYPES = "annotation", "returns", "type_params"
+# The nodes that introduce the name in their field `name`.
+_DEFINING = frozenset(
+    {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
+)
+_SPECIAL = _DEFINING | {ast.Attribute, ast.keyword, ast.arg, ast.alias, ast.comprehension, ast.AnnAssign}
+_NOTHING: frozenset[str] = frozenset()
+
+
+class Words(NamedTuple):
+    key: str
+    types: str
+    defines: frozenset[str]
+    parameters: frozenset[str]
+
+
+def read_words(node: Any, typing: TypingNames, in_class: bool) -> Words:
+    """The tree is read level by level, since long chains of operators forbid recursion."""
+    types: list[Any] = []
+    defines: list[str] = []
+    parameters: list[str] = []
+    words: list[str] = []
+    items: list[Any] = [_without_style(node, types, in_class)]
+    for item in items:
+        kind: Any = type(item)
+        while kind is ast.Call and typing.is_cast(item):
+            types.append(item.args[0])
+            item = item.args[1]
+            kind = type(item)
+        if kind is ast.Name:
+            words.append(VARIABLE + item.id)
+            if type(item.ctx) is ast.Store and type(node) is not ast.AugAssign:
+                defines.append(item.id)
+        elif kind is ast.Constant:
+            # Python refuses to print a very long integer in decimal.
+            words.append("=" + (hex(item.value) if type(item.value) is int else repr(item.value)))
+        elif kind is list:
+            words.append(f"[{len(item)}")
+            items += item
+        elif isinstance(item, ast.AST):
+            words.append(kind.__name__)
+            items += _children(kind)(item)
+            if kind in _SPECIAL:
+                words += _names_in(item, defines, parameters)
+                if type(item) is ast.AnnAssign:  # in a class, where dataclasses and their like act on it
+                    items.append(item.annotation)
+                else:
+                    types += filter(None, (getattr(item, field, None) for field in _TYPES))
+        else:
+            words.append(f":{item!r}")
+    erased = read_words(types, typing, in_class).key if types else ""
+    return Words(SEPARATOR.join(words), erased, frozenset(defines) or _NOTHING, frozenset(parameters) or _NOTHING)
+
+
+def last_header_line(header: ast.AST) -> int:
+    items: list[Any] = [header]
+    for item in items:
+        kind: Any = type(item)
+        if isinstance(item, ast.AST):
+            items += [*_children(kind)(item), *(getattr(item, field, None) for field in _TYPES)]
+        elif kind is list:
+            items += item
+    return max((getattr(item, "end_lineno", 0) for item in items[1:]), default=0)
+
+
+def _without_style(node: Any, types: list[Any], in_class: bool) -> Any:
+    if type(node) is ast.Delete and len(node.targets) == 1 and type(node.targets[0]) is ast.Tuple:
+        return ast.Delete(node.targets[0].elts)  # formatters add and drop these parentheses
+    if type(node) is ast.AnnAssign and node.value and not in_class:
+        types.append(node.annotation)
+        return ast.Assign([node.target], node.value)
+    return node
+
+
+def _names_in(node: Any, defines: list[str], parameters: list[str]) -> list[str]:
+    """The names that a node holds as plain text. Adds those that it introduces to `defines` or `parameters`."""
+    kind = type(node)
+    if kind is ast.Attribute:
+        if type(node.ctx) is ast.Store and getattr(node.value, "id", "") in ("self", "cls"):
+            defines.append(node.attr)
+        return [MEMBER + node.attr]
+    if kind is ast.keyword:
+        return [LABEL + node.arg if node.arg else "**"]
+    if kind is ast.arg:
+        parameters.append(node.arg)
+        return [VARIABLE + node.arg]
+    if kind is ast.comprehension:
+        parameters += (name.id for name in ast.walk(node.target) if type(name) is ast.Name)
+    elif kind is ast.alias:
+        defines += filter(None, [node.asname])
+        return [MEMBER + node.name, VARIABLE + node.asname] if node.asname else [VARIABLE + node.name]
+    elif kind in _DEFINING and node.name:
+        defines.append(node.name)
+        return [VARIABLE + node.name]
+    return []
+
+
+@functools.cache
+def _children(kind: Any) -> Callable[[Any], Sequence[Any]]:
+    skipped = _NO_MEANING + _TYPES + (_BLOCKS if issubclass(kind, _HAS_BLOCKS) else ())
+    if kind in _SPECIAL:
+        skipped += "name", "asname", "attr", "arg"
+    names = [name for name in kind._fields if name not in skipped]
+    # `attrgetter` gives a tuple only for several names.
+    return attrgetter(*names) if len(names) > 1 else lambda node: [getattr(node, name) for name in names]

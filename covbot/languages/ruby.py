@@ -1,0 +1,129 @@
+"""Ruby."""
+
+import re
+from typing import TYPE_CHECKING
+
+from covbot.languages.language import Conventions, Language
+from covbot.languages.outline import LABEL, VARIABLE
+from covbot.languages.syntax.grammar import Grammar, table, types
+from covbot.languages.syntax.reader import SyntaxReader
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+
+def _requote(text: str) -> str:
+    """Single and double quotes differ only around escapes and interpolation."""
+    return f'"{text[1:-1]}"' if text[0] == "'" and not re.search(r'[\\"]|#[{@$]', text) else text
+
+
+def _heredoc(scan: "Scan", node: "Node") -> bool:
+    """The tree has a heredoc's body wherever the next line falls, often outside the statement that it belongs to."""
+    scan.add(node, scan.text(node))
+    root = node
+    while root.parent:
+        root = root.parent
+    position = scan.source.data.find(b"\n", node.end_byte)
+    body = root.descendant_for_byte_range(position + 1, position + 1)
+    while body and body.type != "heredoc_body":
+        body = body.parent
+    while body and body.type == "heredoc_body":  # one line can start several
+        scan.visit_elsewhere(body)
+        body = body.next_sibling
+    return True
+
+
+def _without_parentheses(scan: "Scan", node: "Node") -> bool:
+    """`puts(x)` is `puts x`."""
+    start = len(scan.words)
+    scan.visit_children(node)
+    if node.children[0].type != "(":
+        scan.words[start:] = ["(", *scan.words[start:], ")"]
+    return True
+
+
+def _pair(scan: "Scan", node: "Node") -> bool:
+    """`:a => x` is `a: x`, and `a:` alone is `a: a`."""
+    key, value = node.child_by_field_name("key"), node.child_by_field_name("value")
+    if key is None or key.type not in ("hash_key_symbol", "simple_symbol"):
+        return False
+    name = scan.name(key, "").lstrip(":")
+    for child in node.children:
+        if child == key:
+            scan.add(child, LABEL + name, ":", *([] if value else [VARIABLE + name]))
+        elif child == value:
+            scan.visit(child)
+        else:
+            scan.skip(child)
+    return True
+
+
+_GRAMMAR = Grammar(
+    "tree_sitter_ruby.language",
+    blocks=types("body_statement block_body then do"),
+    roles=table(
+        {
+            "if": "if",
+            "unless": "unless",
+            "else-if": "elsif",
+            "else": "else",
+            "loop": "while until for",
+            "switch": "case case_match",
+            "case": "when in_clause",
+            "plain": "begin",
+            "catch": "rescue",
+            "finally": "ensure",
+            "ternary": "conditional",
+            "default-value": "optional_parameter",
+            "macro": "if_modifier unless_modifier while_modifier until_modifier rescue_modifier",
+            "function": "method singleton_method",
+            "closure": "block do_block",
+            "class": "class module singleton_class",
+            "declaration": "uninterpreted",
+        }
+    ),
+    header_ends=table({"begin": "begin", "ensure": "ensure", "=": "method singleton_method"}),
+    comments=types("comment heredoc_body"),
+    delimiters=types("{ } do end"),
+    strings=types("string regex string_array symbol_array subshell delimited_symbol character"),
+    interpolations=types("interpolation"),
+    requote=_requote,
+    short_circuits=types("&& || and or &. ||= &&="),
+    rewrites={
+        "heredoc_beginning": _heredoc,
+        "argument_list": _without_parentheses,
+        "method_parameters": _without_parentheses,
+        "pair": _pair,
+    },
+    variables=types("identifier constant"),
+    members=types("instance_variable"),
+    definitions={"assignment": "left", "exception_variable": "*", "for": "pattern"},
+    parameters=table({"*": "method_parameters block_parameters lambda_parameters"}),
+    patterns=table(
+        {
+            "*": "left_assignment_list destructured_parameter",
+            "name": "optional_parameter keyword_parameter splat_parameter hash_splat_parameter block_parameter",
+        }
+    ),
+)
+
+RUBY = Language(
+    SyntaxReader(_GRAMMAR),
+    Conventions(
+        tests=r"_(?:spec|test)\.rb$",
+        generated=r"_pb\.rb$|(?:^|/)db/\w*schema\.rb$",
+        package_tests=r"(?:spec|features)/",
+        package_support=r"db/(?:migrate/|seeds)|config/|ext/.*extconf\.rb$",
+        manifests="Gemfile Rakefile",
+        test_source=r"^\s*(?:RSpec\.|def test_)|< (?:Minitest|Test::Unit|ActiveSupport::TestCase)",
+    ),
+    lists_only_loaded_files=True,
+    dynamic=True,
+    # .resultset.json keeps the lines that SimpleCov's formatters leave out.
+    unapplied_exclusion=(
+        r"^\s*#\s*(?::nocov:|simplecov:disable(?!\s+(?:branch|method)))",
+        r"^\s*#\s*(?::nocov:|simplecov:enable)",
+    ),
+)

@@ -1,0 +1,144 @@
+"""Rust, whose tests often stand in the same file as the code."""
+
+import re
+from typing import TYPE_CHECKING
+
+from covbot.languages.language import Conventions, Files, Language
+from covbot.languages.outline import MEMBER, VARIABLE
+from covbot.languages.syntax.grammar import Grammar, table, types
+from covbot.languages.syntax.reader import SyntaxReader
+from covbot.model.paths import folder, join
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+# `cfg(any(test, feature = "x"))` and `cfg(not(test))` are compiled for users too.
+_ONLY_FOR_TESTS = r"cfg\(\s*(?:test\s*\)|all\((?:[^()]*,)?\s*test\s*[,)])"
+_TEST_ATTRIBUTE = rf"#\[\s*(?:{_ONLY_FOR_TESTS}|(?:\w+::)*(?:test|rstest|test_case|bench|quickcheck|\w+_test)\b)"
+
+
+def _marks_test(node: "Node") -> bool:
+    return node.type == "attribute_item" and bool(re.match(_TEST_ATTRIBUTE, (node.text or b"").decode("latin-1")))
+
+
+def _is_test_module(path: str, files: Files) -> bool:
+    """Whether the file, or a module around it, is compiled only for tests."""
+    if any(re.match(rf"#!\[{_ONLY_FOR_TESTS}", line) for line in files.lines(path)[:50]):
+        return True
+    module = path.removesuffix(".rs").removesuffix("/mod")
+    home, name = folder(module), module.rpartition("/")[2]
+    declared = rf"#\[{_ONLY_FOR_TESTS}.*?\]\s*(?:#\[.*\]\s*)*(?:pub(?:\(\w+\))? )?mod {re.escape(name)};"
+    for parent in (f"{home}.rs", *(join(home, file) for file in ("mod.rs", "lib.rs", "main.rs"))):
+        if parent != path and parent in files.paths:
+            if re.search(declared, "\n".join(files.lines(parent))):
+                return True
+            if not parent.endswith(("lib.rs", "main.rs")) and _is_test_module(parent, files):
+                return True
+    return False
+
+
+def _shorthand(scan: "Scan", node: "Node") -> bool:
+    """`Order { id }` is `Order { id: id }`."""
+    scan.add(node, scan.name(node, MEMBER), ":", scan.name(node, VARIABLE))
+    return True
+
+
+def _block(scan: "Scan", node: "Node") -> bool:
+    """rustfmt adds and drops the braces around a closure's one expression."""
+    inside = [child for child in node.named_children if child.type not in scan.grammar.comments]
+    if not node.parent or node.parent.type != "closure_expression" or len(inside) != 1:
+        return False
+    if scan.text(inside[0]).endswith(";") or inside[0].type.endswith("_item"):
+        return False
+    for child in node.children:
+        if child == inside[0]:
+            scan.visit(child)
+        else:
+            scan.skip(child)
+    return True
+
+
+def _statement(scan: "Scan", node: "Node") -> bool:
+    """The `;` after a block's last expression throws its value away, unless the expression is a jump."""
+    scan.visit_children(node)
+    is_last = node.next_sibling is not None and node.next_sibling.type == "}"
+    if is_last and scan.words[-1:] == [";"] and not scan.text(node).startswith(("return", "break", "continue")):
+        scan.words.append("discarded")
+    return True
+
+
+def _string(scan: "Scan", node: "Node") -> bool:
+    """In a macro, `"{total}"` uses the variable."""
+    if not node.parent or node.parent.type != "token_tree" or "{{" in scan.text(node):
+        return False
+    position = node.start_byte
+    for found in re.finditer(r"(?<=\{)[a-z_]\w*(?=[:}])", scan.text(node), re.ASCII):
+        scan.add_text(
+            position, node.start_byte + found.end(), scan.source.text[position : node.start_byte + found.start()]
+        )
+        scan.words.append(VARIABLE + found[0])
+        position = node.start_byte + found.end()
+    scan.add_text(position, node.end_byte)
+    return True
+
+
+_GRAMMAR = Grammar(
+    "tree_sitter_rust.language",
+    blocks=types("block declaration_list match_block"),
+    roles=table(
+        {
+            "if": "if_expression",
+            "else": "else_clause",
+            "loop": "for_expression while_expression loop_expression",
+            "switch": "match_expression",
+            "case": "match_arm",
+            "macro": "macro_invocation macro_definition try_expression",
+            "function": "function_item",
+            "closure": "closure_expression",
+            "class": "impl_item trait_item mod_item",
+            "declaration": "use_declaration extern_crate_declaration attribute_item inner_attribute_item type_item "
+            "function_signature_item associated_type foreign_mod_item",
+        }
+    ),
+    header_ends={"match_arm": "=>"},
+    wrappers=types("expression_statement"),
+    simple=types("expression_statement let_declaration"),
+    marks_test=_marks_test,
+    annotations=types("attribute_item"),
+    strings=types("string_literal raw_string_literal char_literal"),
+    rewrites={
+        "shorthand_field_initializer": _shorthand,
+        "shorthand_field_identifier": _shorthand,
+        "block": _block,
+        "expression_statement": _statement,
+        "string_literal": _string,
+    },
+    members=types("field_identifier"),
+    definitions=table(
+        {
+            "pattern": "let_declaration for_expression let_condition match_arm",
+            "name": "const_item static_item struct_item enum_item enum_variant field_declaration",
+        }
+    ),
+    parameters={"parameter": "pattern", "closure_parameters": "*"},
+    patterns=table(
+        {
+            "*": "tuple_pattern tuple_struct_pattern slice_pattern reference_pattern ref_pattern mut_pattern",
+            "0": "match_pattern",
+        }
+    ),
+)
+
+RUST = Language(
+    SyntaxReader(_GRAMMAR),
+    Conventions(
+        tests=r"(?:^|/)tests\.rs$",
+        package_support=r"build\.rs$|xtask/",
+        manifests="Cargo.toml",
+        registered_as_test=_is_test_module,
+    ),
+    code_only_in_functions=True,
+    instantiates=True,
+)

@@ -1,0 +1,87 @@
+"""What the walker needs to know about one tree-sitter grammar. The texts here are that grammar's node types."""
+
+from collections.abc import Callable, Mapping, Set
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+T = TypeVar("T")
+
+Role = Literal[
+    "if",
+    "unless",
+    "loop",
+    "switch",
+    "ternary",
+    "default-value",  # a parameter, which is a condition if it has an `=`
+    "macro",  # code that the grammar does not take apart, and that may hold conditions
+    "function",
+    "closure",
+    "class",
+    "plain",  # has a block that always runs, as `try` does
+    # Each of these is a statement of its own, although the tree has it inside another.
+    "case",
+    "else",
+    "else-if",
+    "catch",
+    "finally",
+    # These two are whole statements that never run.
+    "declaration",
+    "group",  # its statements count as if it were not there: a namespace, or `#ifdef`
+]
+CLAUSES: Set[str] = frozenset({"else", "else-if", "catch", "finally"})
+
+# Adds a node's words to the scan in a way of its own. Returns False to leave the node to the usual way.
+Rewrite = Callable[["Scan", "Node"], bool]
+
+
+def types(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def table(groups: Mapping[T, str]) -> dict[str, T]:
+    """`{"loop": "for while"}` as `{"for": "loop", "while": "loop"}`"""
+    return {kind: value for value, kinds in groups.items() for kind in kinds.split()}
+
+
+class Grammar(NamedTuple):
+    module: str  # the wheel's, as in `tree_sitter_go.language`
+
+    # Structure
+    blocks: Set[str]  # their named children are statements
+    roles: Mapping[str, Role]
+    # Where a body needs no block: the types of the child that ends the header, after which the body comes.
+    header_ends: Mapping[str, str] = {}
+    header_parts: Set[str] = frozenset()  # still part of the header, although they come after its end
+    wrappers: Set[str] = frozenset()  # statements that take the role of their last child, as `export` does
+    simple: Set[str] = frozenset()  # statements that hold no others unless they have a `{`, and can be read later
+    # A statement's role, where its type alone does not tell.
+    role_of: Callable[["Node"], Role | None] | None = None
+    # Whether this statement marks the next one as test code.
+    marks_test: Callable[["Node"], bool] | None = None
+
+    # Words
+    comments: Set[str] = types("comment line_comment block_comment multiline_comment")
+    annotations: Set[str] = frozenset()  # are no code, so they are left out like comments
+    erased: Set[str] = frozenset()  # types, which leave no trace in the code that runs
+    parentheses: Set[str] = types("parenthesized_expression")  # the tree shows the grouping without them
+    delimiters: Set[str] = types("{ }")  # of a body
+    strings: Set[str] = frozenset()
+    interpolations: Set[str] = frozenset()  # code inside a string
+    # A string's text in one style of quotes.
+    requote: Callable[[str], str] | None = None
+    concatenation: str = ""  # the operator with which formatters split a long string
+    short_circuits: Set[str] = types("&& ||")
+    rewrites: Mapping[str, Rewrite] = {}
+
+    # Names
+    variables: Set[str] = types("identifier type_identifier")
+    members: Set[str] = frozenset()
+    labelled: Set[str] = frozenset()  # may start with a label: the `n` of `f(n: 1)`
+    # Which child holds the names that a node introduces: a field's name, `*` for all children, or `0` for the first.
+    definitions: Mapping[str, str] = {}
+    parameters: Mapping[str, str] = {}
+    patterns: Mapping[str, str] = {}  # where to look further, if that child is no name itself

@@ -1,0 +1,499 @@
+"""Reading one statement: its words, lines, conditions and closures, and the bodies that hold other statements."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from covbot.languages.outline import (
+    LABEL,
+    MEMBER,
+    SEPARATOR,
+    VARIABLE,
+    Block,
+    Condition,
+    Decision,
+    FunctionSpan,
+)
+from covbot.languages.syntax.grammar import CLAUSES, Grammar, Role
+
+# These words stand for the tree's own grouping, and for a body that was taken out.
+OPEN, CLOSE, HOLE = "\2(", "\2)", "\2{}"
+STRING = "\3"  # starts the word of a string's text
+
+_PUNCTUATION = frozenset("()[]{},;?") | {"end", "</", "/>", ">"}
+_CLOSERS = frozenset(")]}>")
+_ACCESS = frozenset({".", "?.", "->", "?->", "::", "&."})
+_DECISIONS: dict[Role | None, Decision] = {"if": "if", "else-if": "if", "unless": "unless", "loop": "loop"}
+_DECISIONS |= {"switch": "switch", "case": "case", "catch": "catch", "else": "else"}
+_HEADERS = frozenset({*_DECISIONS, "function", "closure", "class", "plain", "finally"})
+_TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+|\+\+|--|&&|\|\||[^\s\\]""")
+_QUOTED_BYTES = 400
+
+
+class Source:
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        # One character for each byte, so that the tree's offsets fit it.
+        self.text = data.decode("latin-1")
+
+    def quote(self, start: int, stop: int) -> str:
+        """Source to show to people."""
+        return self.data[start : min(stop, start + _QUOTED_BYTES)].decode(errors="ignore")
+
+
+class Body(NamedTuple):
+    """Statements that stand inside the one that was read."""
+
+    nodes: Sequence[Node]
+    block: Block
+    scope: str
+    role: Role | None = None  # of a clause or a case
+    keyword: Node | None = None  # an `else` that has no node around it and its statements
+
+
+class _Header(NamedTuple):
+    """The innermost construct that a body can belong to."""
+
+    node: Node
+    role: Role
+    scope: str
+
+
+def last_line(node: Node) -> int:
+    row, column = node.end_point
+    return row + 1 if column or row == node.start_point[0] else row
+
+
+class Scan:
+    def __init__(self, grammar: Grammar, source: Source, scope: str, of_if: str = "") -> None:
+        """`of_if` is the header of the `if` that a clause belongs to."""
+        self.grammar, self.source, self._text = grammar, source, source.text
+        self._scope, self._of_if = scope, of_if
+        self.words: list[str] = []
+        self.types: list[str] = []
+        self.defines: list[str] = []
+        self.parameters: list[str] = []
+        self.conditions: list[Condition] = []
+        self.functions: list[FunctionSpan] = []
+        self.bodies: list[Body] = []
+        self.broken = False  # the parser found an error in its own code
+        self.is_function = False  # it is a function's definition, or only gives a closure a name
+        self._lines: dict[int, bool] = {}  # whether each holds more than brackets
+
+    def read(self, node: Node, role: Role | None) -> "Scan":
+        self._root, self._read_to = node, node.start_byte
+        self._first = node.start_point[0] + 1
+        self._is_one_line = last_line(node) == self._first
+        if role == "else-if":
+            self.words.append("else")
+        self.visit(node)
+        self._catch_up(node.end_byte)
+        return self
+
+    @cached_property
+    def key(self) -> str:
+        words = self.words
+        while words and words[-1] in (";", ","):
+            words.pop()
+        return SEPARATOR.join(words) if words != [HOLE] else ""
+
+    @cached_property
+    def lines(self) -> tuple[int, ...]:
+        return tuple(sorted(self._lines)) or (self._first,)
+
+    @property
+    def solid(self) -> tuple[int, ...]:
+        return tuple([line for line in self.lines if self._lines.get(line, self._is_one_line)])
+
+    @staticmethod
+    def words_of_text(text: str) -> str:
+        """A key for code that is not worth a walk, or that the grammar leaves in one piece."""
+        return SEPARATOR.join(_TOKEN.findall(text))
+
+    # What a grammar's rewrites may call
+
+    def text(self, node: Node) -> str:
+        return self._text[node.start_byte : node.end_byte]
+
+    def add(self, node: Node, *words: str) -> None:
+        """Lets these words, or none, stand for the whole node."""
+        self.skip(node)
+        self.words += words
+        if words and not self._is_one_line and node.end_byte > node.start_byte:
+            is_solid = words[0] not in _PUNCTUATION
+            for line in range(node.start_point[0] + 1, last_line(node) + 1):
+                self._lines[line] = is_solid or self._lines.get(line, False)
+
+    def skip(self, node: Node) -> None:
+        start = node.start_byte
+        if start > self._read_to:
+            self._catch_up(start)
+        self._read_to = max(node.end_byte, self._read_to)
+
+    def erase(self, node: Node) -> None:
+        """A type is no part of the key, but its lines are the statement's."""
+        self.types += _TOKEN.findall(self.text(node))
+        self.add(node, "type")
+        self.words.pop()
+
+    def add_text(self, start: int, stop: int, word: str | None = None) -> None:
+        """Adds the source from `start` to `stop` as the text of a string, or `word` in its place."""
+        self._catch_up(start)
+        self._read_to = max(stop, self._read_to)
+        text = self._text[start:stop]
+        if word := text if word is None else word:
+            self.words.append(STRING + word.replace(SEPARATOR, "\\0"))
+            if not self._is_one_line:
+                line = self._first + self._text.count("\n", self._root.start_byte, start)
+                pieces = enumerate(text.removesuffix("\n").split("\n"), line)
+                self._lines |= {number: True for number, piece in pieces if piece.strip() or word is text}
+
+    def visit_elsewhere(self, node: Node) -> None:
+        """Reads a part of the statement that the tree keeps outside it, such as the body of a Ruby heredoc."""
+        if self._is_one_line:
+            self._is_one_line, self._lines = False, {self._first: True}
+        resume, self._read_to = self._read_to, node.start_byte
+        self._string(node)
+        self._read_to = resume
+
+    def join_strings_from(self, start: int) -> None:
+        """Makes one word of the strings that stand side by side from this word on."""
+        parts, self.words[start:] = self.words[start:], []
+        for part in parts:
+            if len(self.words) > start and (joined := _joined(self.words[-1], part)):
+                self.words[-1] = joined
+            else:
+                self.words.append(part)
+
+    def name(self, node: Node, mark: str) -> str:
+        text = self.text(node)
+        return mark + (text if text.isascii() else text.encode("latin-1").decode(errors="replace"))
+
+    def visit(self, node: Node, header: _Header | None = None) -> None:
+        grammar, kind = self.grammar, node.type
+        if kind in grammar.rewrites and grammar.rewrites[kind](self, node):
+            return
+        if kind in grammar.variables:
+            is_member = self.words and self.words[-1] in _ACCESS
+            self.add(node, self.name(node, MEMBER if is_member else VARIABLE))
+        elif kind in grammar.members:
+            self.add(node, self.name(node, MEMBER))
+        elif kind in grammar.erased:
+            self.erase(node)
+        elif kind in grammar.comments or kind in grammar.annotations:
+            self.skip(node)
+        elif kind in grammar.strings and node.is_named:
+            self._string(node)
+        elif node.is_error or (node.is_missing and kind != ";"):
+            self.broken = True
+            self.add(node, STRING + self.text(node))
+        elif kind in grammar.blocks and node.is_named:
+            self._add_body([node], header)
+        elif not node.child_count:
+            self.add(node, *([word] if (word := self.text(node)) else []))
+        else:
+            self.visit_children(node, header)
+
+    def visit_children(self, node: Node, header: _Header | None = None) -> None:
+        """The usual way to read a node that has children."""
+        grammar, kind, words = self.grammar, node.type, self.words
+        role = grammar.roles.get(kind)
+        if kind in grammar.definitions:
+            self.defines += self._bound(node, grammar.definitions)
+        if kind in grammar.parameters:
+            self.parameters += self._bound(node, grammar.parameters)
+        if role in _HEADERS and role:
+            self._compound(node, role)
+            return
+        children = node.children
+        if kind in grammar.parentheses and self._in_needless_parentheses(children):
+            return
+        start = len(words)
+        groups = kind.endswith(("_expression", "binary", "unary", "conditional")) and not self._continues_chain(node)
+        if groups:
+            words.append(OPEN)
+        for index, child in enumerate(children):
+            self._child(node, children, index, child, header)
+        if groups:
+            words.append(CLOSE)
+            if grammar.concatenation and words[-2][0] == STRING and words[-3] == grammar.concatenation:
+                self._join_strings(start, children[0])
+        if kind in grammar.labelled and words[start + 1 : start + 2] in ([":"], ["="]) and words[start][:2] == VARIABLE:
+            words[start] = LABEL + words[start][2:]
+        if role:
+            self._note_condition(node, role, children)
+
+    # Words
+
+    def _child(self, node: Node, children: Sequence[Node], index: int, child: Node, header: _Header | None) -> None:
+        grammar, kind = self.grammar, child.type
+        if kind == "," and _is_trailing(children, index, grammar):
+            self.skip(child)
+        elif child.is_named and (role := grammar.roles.get(kind)) and (role == "case" or role in CLAUSES):
+            self._add_clause(child, role, header)
+        else:
+            self.visit(child, header)
+            if self.words and self.words[-1] in grammar.short_circuits and child.descendant_count <= 2:
+                code = self.source.quote(node.start_byte, node.end_byte)
+                self.conditions.append(Condition("operator", node.start_point[0] + 1, last_line(node), code))
+
+    def _catch_up(self, position: int) -> None:
+        """Some grammars hide tokens. Whatever lies between two nodes is code too."""
+        if position > self._read_to:
+            if hidden := self._text[self._read_to : position].strip(" \t\r\n\f\\;"):
+                self.words += hidden.split()
+            self._read_to = position
+
+    def _string(self, node: Node) -> None:
+        grammar = self.grammar
+        position = node.start_byte
+        for part in _interpolations(node, grammar) if grammar.interpolations else ():
+            self.add_text(position, part.start_byte)
+            self.visit(part)
+            position = part.end_byte
+        if position == node.start_byte and grammar.requote and node.start_point[0] == node.end_point[0]:
+            self.add_text(position, node.end_byte, grammar.requote(self.text(node)))
+        else:
+            self.add_text(position, node.end_byte)
+
+    def _join_strings(self, start: int, left: Node) -> None:
+        """`"a" + "b"` is `"ab"`, and `x + "a" + "b"` is `x + "ab"`."""
+        words, operator = self.words, self.grammar.concatenation
+        is_chain = words[-4] == CLOSE and words[-6:-5] == [operator] and left.type not in self.grammar.parentheses
+        index = -5 if is_chain else -4
+        if (is_chain or len(words) - start == 5) and (joined := _joined(words[index], words[-2])):
+            words[start:] = [*words[start + 1 : index], joined, *[CLOSE] * is_chain]
+
+    def _in_needless_parentheses(self, children: Sequence[Node]) -> bool:
+        """Reads the inside alone, unless the parentheses end an optional chain: `(a?.b).c` is not `a?.b.c`."""
+        inside = [child for child in children if child.is_named and child.type not in self.grammar.comments]
+        if len(inside) != 1 or ("binary" not in inside[0].type and "?." in self.text(inside[0])[:200]):
+            return False
+        for child in children:
+            self.visit(child)
+            if child.type in ("(", ")"):
+                self.words.pop()
+        return True
+
+    def _continues_chain(self, node: Node) -> bool:
+        """`a && (b && c)` is `a && b && c`."""
+        operator = node.child(1) if node.child_count == 3 else None
+        if operator is None or operator.type not in ("&&", "||"):
+            return False
+        parent = node.parent
+        while parent and parent.type in self.grammar.parentheses:
+            parent = parent.parent
+        outer = parent.child(1) if parent and parent.child_count == 3 else None
+        return outer is not None and outer.type == operator.type
+
+    def _bound(self, node: Node, places: Mapping[str, str], nested: bool = False) -> Iterator[str]:
+        """The names that a node introduces. In a nested pattern, a capital marks a constant and not a new name."""
+        grammar, where = self.grammar, places[node.type]
+        children = node.named_children if where in "*0" else node.children_by_field_name(where)
+        for child in children[:1] if where == "0" else children:
+            if child.type in grammar.variables or child.type in grammar.members:
+                name = self.name(child, "")
+                yield from [] if nested and name[:1].isupper() else [name]
+            elif child.type in grammar.patterns:
+                yield from self._bound(child, grammar.patterns, nested or "pattern" in child.type)
+
+    # Structure
+
+    def _note_condition(self, node: Node, role: Role, children: Sequence[Node]) -> None:
+        first, last = node.start_point[0] + 1, last_line(node)
+        parts = [child for child in children if child.is_named and child.type not in self.grammar.comments]
+        code = self.source.quote(node.start_byte, node.end_byte)
+        if role == "ternary" and len(parts) == 3:
+            code = self.source.quote(parts[0].start_byte, parts[0].end_byte)
+            self.conditions.append(Condition("ternary", first, last, code, _lines_of(parts[1:2]), _lines_of(parts[2:])))
+        elif role == "default-value":
+            if any(child.type == "=" for child in children):
+                self.conditions.append(Condition("default-value", first, last, code))
+        elif role in ("ternary", "macro"):
+            self.conditions.append(Condition("other", first, last, code))
+
+    def _compound(self, node: Node, role: Role) -> None:
+        """A construct with a header. Its bodies and clauses are set aside for the walker."""
+        grammar, children, known = self.grammar, node.children, len(self.bodies)
+        name = self._name_of(node, role) if role in ("function", "closure", "class") else ""
+        header = _Header(node, role, f"{self._scope}{name}." if name else self._scope)
+        ends = grammar.header_ends.get(node.type, "").split()
+        outer_scope, self._scope = self._scope, header.scope
+        body: list[Node] | None = None
+        for index, child in enumerate(children):
+            kind = child.type
+            if kind == "else" and role in ("if", "else-if", "else") and not child.named_child_count:
+                self._add_body(body or [], header)
+                self._add_else(child, children[index + 1 :], header)
+                body = None
+                break
+            if not child.is_named and kind in grammar.delimiters:
+                self.broken |= child.is_missing
+                self._skip_later(child, body)
+            elif body is not None and self._belongs_to_body(child):
+                body.append(child)
+            else:
+                if body:
+                    self._add_body(body, header)
+                body = None if kind == "while" or body is None else []
+                self._child(node, children, index, child, header)
+            if kind in ends:
+                body, ends = [], []
+        self._add_body(body or [], header)
+        self._scope = outer_scope
+        own = [found for found in self.bodies[known:] if found.role is None and found.scope is header.scope]
+        if role in ("function", "closure"):
+            self._note_function(node, role, outer_scope + name if name else "", known, own)
+        elif (decision := _DECISIONS.get(role)) and decision != "else":
+            self._note_header(node, decision, own)
+
+    def _skip_later(self, delimiter: Node, body: list[Node] | None) -> None:
+        """Nodes are passed over in order, so a delimiter after a waiting body has to wait with it."""
+        if body:
+            body.append(delimiter)
+        else:
+            self.skip(delimiter)
+
+    def _belongs_to_body(self, child: Node) -> bool:
+        if not child.is_named:
+            return child.type in (";", ",")
+        return child.type not in self.grammar.header_parts and self.grammar.roles.get(child.type) not in CLAUSES
+
+    def _name_of(self, node: Node, role: Role) -> str:
+        """A closure takes the name that it is assigned to."""
+        named: Node | None = node.child_by_field_name("name")
+        if role == "closure" and named is None:
+            holder = node.parent
+            if holder is None or not holder.type.endswith(
+                ("declarator", "assignment_expression", "pair", "definition")
+            ):
+                return ""
+            named = next(filter(None, map(holder.child_by_field_name, ("name", "left", "key", "property"))), None)
+        elif named is None:  # C has the name inside its declarators, and Rust's `impl` has only a type
+            named = node.child_by_field_name("declarator") or node.child_by_field_name("type")
+            while named and "declarator" in named.type and named.named_child_count:
+                named = named.child_by_field_name("declarator") or named.named_children[-1]
+        if named is None or named == node:
+            return ""
+        name = self.source.quote(named.start_byte, named.end_byte)
+        if role != "closure" and name.isidentifier() and node.type != "impl_item":
+            self.defines.append(name)
+        return re.sub(r"<.*|\s+|^(?:this|module\.exports|exports)\.", "", name, flags=re.S)[:100]
+
+    def _add_body(self, nodes: Sequence[Node], header: _Header | None) -> None:
+        if not nodes:
+            return
+        for node in nodes:
+            self.skip(node)
+        statements = self._unwrapped(nodes)
+        self.words.append(HOLE)
+        self.bodies.append(Body(statements, self._block(nodes[0], statements, header), self._scope))
+
+    def _unwrapped(self, nodes: Sequence[Node]) -> list[Node]:
+        """The statements of a body, out of any blocks that hold all of them."""
+        while True:
+            self.broken |= any(node.is_missing and node.type != ";" for node in nodes[-1:])
+            named = [node for node in nodes if node.is_named and node.type not in self.grammar.comments]
+            if len(named) != 1 or named[0].type not in self.grammar.blocks:
+                return named
+            nodes = named[0].children
+
+    def _block(self, start: Node, statements: Sequence[Node], header: _Header | None) -> Block:
+        opening = header.node if header else start
+        code = self.source.quote(opening.start_byte, start.start_byte).rstrip()
+        header_end = opening.start_point[0] + 1 + code.count("\n")
+        if header and header.role == "else":
+            code = self._of_if
+        own = [node for node in statements if self.grammar.roles.get(node.type) not in CLAUSES]
+        role = header.role if header else None
+        block = Block("class" if role == "class" else "plain", code, header_end, _lines_of(own))
+        return block._replace(kind=_DECISIONS[role]) if role in _DECISIONS else block
+
+    def _add_clause(self, node: Node, role: Role, header: _Header | None) -> None:
+        self.skip(node)
+        keyword = node.child(0)
+        if role == "else" and header and keyword and self._is_else_if(node.children[1:]):
+            node, role = node.named_children[-1], "else-if"
+        elif role == "else" and header and header.role == "switch":
+            role = "case"
+        self.bodies.append(Body([node], Block("plain", self._header_code(header), 0, range(0)), self._scope, role))
+
+    def _add_else(self, keyword: Node, rest: Sequence[Node], header: _Header) -> None:
+        self.skip(keyword)
+        if header.role == "else":  # this is the clause's own keyword
+            self.words.append("else")
+            self._add_body(rest, header)
+            return
+        for node in rest:
+            self.skip(node)
+        statements = self._unwrapped(rest)
+        block = Block("else", self._header_code(header), keyword.start_point[0] + 1, _lines_of(statements))
+        is_else_if = self._is_else_if(rest)
+        self.bodies.append(Body(statements, block, self._scope, "else-if" if is_else_if else "else", keyword))
+
+    def _is_else_if(self, nodes: Sequence[Node]) -> bool:
+        named = [node for node in nodes if node.is_named and node.type not in self.grammar.comments]
+        is_if = len(named) == 1 and self.grammar.roles.get(named[0].type) == "if"
+        return is_if and self.grammar.roles.get("elsif") is None  # a language with `elsif` has no `else if`
+
+    def _header_code(self, header: _Header | None) -> str:
+        blocks = (body.block for body in reversed(self.bodies) if body.role is None)
+        return next((block.code for block in blocks if block.kind in ("if", "unless")), "") if header else ""
+
+    def _note_header(self, node: Node, decision: Decision, bodies: Sequence[Body]) -> None:
+        first = node.start_point[0] + 1
+        block = bodies[-1].block if bodies and bodies[-1].block.kind == decision else None
+        if block is None or block.code == "do":
+            code = self.source.quote(node.start_byte, node.end_byte).partition("\n")[0]
+            self.conditions.append(Condition(decision, first, last_line(node), code))
+        else:
+            self.conditions.append(Condition(decision, first, block.header_end, block.code, block.lines))
+
+    def _note_function(self, node: Node, role: Role, name: str, known: int, bodies: Sequence[Body]) -> None:
+        start, end = node.start_point[0] + 1, last_line(node)
+        own = bodies[-1] if bodies and bodies[-1].block.kind == "plain" else None
+        if own:
+            start = min((line for line in self._lines if line >= start), default=start)  # past its annotations
+            header_end, body = own.block.header_end, own.block.lines.start
+            body = body if body > header_end else 0
+        elif role == "closure" and (expression := node.child_by_field_name("body") or node.named_children[-1:]):
+            inside = expression[0] if isinstance(expression, list) else expression
+            while inside.type in self.grammar.parentheses and inside.named_child_count:
+                inside = inside.named_children[0]
+            header_end, body = end, inside.start_point[0] + 1 if inside.start_point[0] >= start else 0
+        else:
+            return
+        function = FunctionSpan(name, start, header_end, body, end, self.source.quote(node.start_byte, node.end_byte))
+        self.functions.insert(0, function)
+        self.is_function = bool(name) and self._root.end_byte - node.end_byte <= 1
+        if own:
+            index = self.bodies.index(own, known)
+            self.bodies[index] = own._replace(block=own.block._replace(kind="function", function=function))
+
+
+def _joined(left: str, right: str) -> str | None:
+    """The word for two plain strings as one, unless an escape at the seam could take on another meaning."""
+    plain = all(word[:2] == f'{STRING}"' and word[-1] == '"' and word[1:4] != '"""' for word in (left, right))
+    return left[:-1] + right[2:] if plain and not re.search(r'\\(?:[0-7]{1,2}|x\w*)"$|[$#{]"$', left) else None
+
+
+def _lines_of(nodes: Sequence[Node]) -> range:
+    return range(nodes[0].start_point[0] + 1, last_line(nodes[-1]) + 1) if nodes else range(0)
+
+
+def _interpolations(node: Node, grammar: Grammar) -> Iterator[Node]:
+    for child in node.named_children:
+        if child.type in grammar.interpolations:
+            yield child
+        else:
+            yield from _interpolations(child, grammar)
+
+
+def _is_trailing(children: Sequence[Node], index: int, grammar: Grammar) -> bool:
+    """Whether a comma only ends a list. After another comma or an opening bracket it makes a hole instead."""
+    later = (children[n].type for n in range(index + 1, len(children)))
+    following = next((kind for kind in later if kind not in grammar.comments), "")
+    return following in _CLOSERS and children[index - 1].type not in (",", "[")

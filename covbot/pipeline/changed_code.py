@@ -1,0 +1,66 @@
+"""Reading the changed files as statements, and what else the analysis needs to know about the files."""
+
+from collections.abc import Collection, Sequence
+
+from covbot.analysis.edits.edit import Edit, Edits, find_edit
+from covbot.analysis.patch.files import needs_parsing
+from covbot.analysis.patch.kinds import FileKinds
+from covbot.analysis.workspace import Tree
+from covbot.errors import GitError
+from covbot.git import search
+from covbot.languages.registry import language_name
+from covbot.model.diff import Diff, FileDiff
+from covbot.model.report import Report, TestsByLine
+from covbot.model.settings import Settings
+from covbot.pipeline.background import in_background
+from covbot.pipeline.session import Session
+from covbot.pipeline.sources import Sources
+from covbot.reports.coveragepy.settings import CoveragePy
+
+_WORTH_A_SECOND_CORE = 24  # files
+
+
+def open_workspace(
+    session: Session, files: Collection[str], diff: Diff, sources: Sources, reports: Sequence[Report]
+) -> Tree:
+    repository = session.repository
+    coveragepy = CoveragePy(repository.root)
+    changed = [] if session.settings.literal else [file.path for file in diff if file.path]
+    attributes = search.attributes(repository, changed, ("linguist-generated", "linguist-vendored"))
+
+    def files_holding(word: str, endings: Sequence[str]) -> Collection[str] | None:
+        try:
+            return search.files_mentioning(repository, [word], suffixes=endings).intersection(files)
+        except GitError:
+            return None
+
+    def tests_by_line(path: str) -> TestsByLine:
+        merged: dict[int, frozenset[str]] = {}
+        for report in (report for report in reports if path in report.coverage):
+            for line, tests in report.tests_by_line(path).items():
+                merged[line] = merged.get(line, frozenset()) | tests
+        return merged
+
+    return Tree(
+        files=files,
+        perhaps_listed={path for report in reports for placement in report.placements for path in placement.candidates},
+        lines=sources.lines,
+        statements=lambda path: coveragepy.statements(path, "\n".join(sources.lines(path)) + "\n"),
+        left_out=lambda path: language_name(path) == "python" and coveragepy.leaves_out(path),
+        modified=None if session.platform.in_ci else sources.modified,
+        files_holding=files_holding,
+        tests_by_line=tests_by_line,
+        linguist_generated=attributes["linguist-generated"],
+        linguist_vendored=attributes["linguist-vendored"],
+    )
+
+
+def read_edits(diff: Diff, sources: Sources, kinds: FileKinds, settings: Settings) -> Edits:
+    files = [file for file in diff if needs_parsing(file, kinds, settings)]
+
+    def parse(some: Sequence[FileDiff]) -> list[Edit | None]:
+        return [find_edit(file, sources.lines(file.path) if file.path else []) for file in some]
+
+    others = in_background(lambda: parse(files[1::2]), len(files) >= _WORTH_A_SECOND_CORE)
+    edits = zip([*files[::2], *files[1::2]], [*parse(files[::2]), *others()], strict=True)
+    return {(file.old_path, file.path): edit for file, edit in edits}
