@@ -9,7 +9,7 @@ from itertools import groupby
 from covbot.analysis.gaps import Gap
 from covbot.analysis.patch.counting import Counted
 from covbot.analysis.patch.evidence import Evidence
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.languages.outline import Block, Condition, FunctionSpan, Statement
 from covbot.model.coverage import MISS
 from covbot.model.outcome import Advice
@@ -34,9 +34,9 @@ _NEVER_ENTERED = {
 }
 
 
-def advise(gaps: Sequence[Gap], tree: Tree) -> list[Advice]:
+def advise(gaps: Sequence[Gap], workspace: Workspace) -> list[Advice]:
     """By path and line. A gap gets advice for each cause: one range can hold two functions that no test calls."""
-    tests_by_line = cache(tree.tests_by_line)
+    tests_by_line = cache(workspace.tests_by_line)
     largest = sorted(gaps, key=lambda gap: (gap.is_partial, -len(gap.rows)))[:MOST_GAPS]
     return sorted(entry for gap in largest for entry in _advice_on(gap, tests_by_line))
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from covbot.analysis.gaps import Gap
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.model.coverage import Branches, Coverage, FileCoverage
 from covbot.model.outcome import Annotation, Excerpt, ExcerptLine, Gate
 from covbot.model.settings import Settings
@@ -57,10 +57,10 @@ def with_message(note: Annotation) -> Annotation:
     return note._replace(message=f"{subject} only partly covered by tests{count}")
 
 
-def excerpts(gaps: Sequence[Gap], fresh: Coverage, tree: Tree) -> tuple[Excerpt, ...]:
+def excerpts(gaps: Sequence[Gap], fresh: Coverage, workspace: Workspace) -> tuple[Excerpt, ...]:
     found = []
     for gap in sorted(gaps, key=lambda gap: -len(gap.rows))[:_EXCERPTS]:
-        text, where = tree.lines(gap.patch.path), gap.range
+        text, where = workspace.lines(gap.patch.path), gap.range
         first = max(1, where.start - _CONTEXT)
         last = min(where.end + 1, where.start + _EXCERPT_LINES - 1, len(text))
         shown = [n for n in range(first, last + 1) if where.start <= n <= where.end or text[n - 1].strip()]

@@ -20,7 +20,7 @@ from covbot.analysis.project.compare import Comparer, FileComparison, others_may
 from covbot.analysis.project.measured import Measured, as_counted
 from covbot.analysis.project.scopes import Layer, Scopes
 from covbot.analysis.project.warnings import comparison_notices, idle_gates
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.errors import ReportError
 from covbot.languages.registry import language_name
 from covbot.model.coverage import MISS, PARTIAL, Coverage, FileCoverage
@@ -53,7 +53,7 @@ class ChangedCode(NamedTuple):
     diff: Diff
     edits: Edits
     excuses: Excuses
-    tree: Tree
+    workspace: Workspace
     kinds: FileKinds
 
 
@@ -69,7 +69,7 @@ class Case(NamedTuple):
 
 
 def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
-    measured, baseline, diff, tree = case.measured, case.baseline, case.code.diff, case.code.tree
+    measured, baseline, diff, workspace = case.measured, case.baseline, case.code.diff, case.code.workspace
     _refuse_reports_of_tests_alone(measured, case.code.kinds, settings)
     whole, flags = as_counted(measured, baseline, settings)
     fresh = whole.fresh or {}
@@ -78,11 +78,11 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
     # Moved code that has lost its tests is charged, unless it may have lost them to someone else.
     patches = _patches(case, whole, {} if in_doubt else follow(whole.base or {}, since), settings)
 
-    stale = list(staleness.proofs_of_staleness(measured.reports, patches, tree))
+    stale = list(staleness.proofs_of_staleness(measured.reports, patches, workspace))
     if stale and settings.stale == "fail":
         raise ReportError(f"{stale[0].message} (--stale warn gives a verdict all the same.)", "stale-report")
 
-    scopes = Scopes(whole, flags, patches, Comparer(diff, since, patches, tree.files, others_may_be_why=in_doubt))
+    scopes = Scopes(whole, flags, patches, Comparer(diff, since, patches, workspace.files, others_may_be_why=in_doubt))
     everything = scopes.of()
     gaps = {patch.path: missed_gaps(patch) for patch in patches}
     files = tuple(_changed_file(patch, gaps[patch.path], fresh) for patch in patches)
@@ -103,7 +103,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
     gates = tuple(decide(gate_rules(settings, flags), lambda rule: scopes.of(rule.paths, rule.flags), now, settings))
     missed = [gap for found in gaps.values() for gap in found]
     partial = [gap for patch in patches for gap in partial_gaps(patch)]
-    advice = advise([*missed, *partial], tree)
+    advice = advise([*missed, *partial], workspace)
     advice_at = {(entry.path, entry.line): entry.text for entry in advice}
     marked = gaps_to_annotate(missed, partial, gates, everything.patch, settings)
     annotations, omitted = annotate(marked, advice_at, fresh, settings.max_annotations)
@@ -126,14 +126,14 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         gates=gates,
         annotations=annotations,
         annotations_omitted=omitted,
-        excerpts=excerpts(missed, fresh, tree),
+        excerpts=excerpts(missed, fresh, workspace),
         warnings=(
             *stale,
             *case.notices,
             *comparison_notices(everything.rows, measured, baseline, now.has_patch),
-            *idle_gates(settings, measured, baseline, tree.files),
-            *staleness.doubts(measured.reports, patches, fresh, tree),
-            *(() if settings.literal else counting_notices(patches, diff, case.code.edits, tree)),
+            *idle_gates(settings, measured, baseline, workspace.files),
+            *staleness.doubts(measured.reports, patches, fresh, workspace),
+            *(() if settings.literal else counting_notices(patches, diff, case.code.edits, workspace)),
         ),
         rounding=settings.rounding,
         uncalled=tuple(now.uncalled),
@@ -145,7 +145,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         rows = sorted(everything.rows, key=lambda row: row.path)
         return [FileTotals(row.path, row.head, row.base) for row in rows if row.head is not None]
 
-    return outcome, Detail(listings(patches, indirect, advice_at, fresh, tree), project_files)
+    return outcome, Detail(listings(patches, indirect, advice_at, fresh, workspace), project_files)
 
 
 def _refuse_reports_of_tests_alone(measured: Measured, kinds: FileKinds, settings: Settings) -> None:
@@ -173,7 +173,7 @@ def _patches(case: Case, whole: Layer, before: Coverage, settings: Settings) -> 
 
     carried = merge_coverage(suite.coverage for suite in case.measured.carried.values())
     code, known = case.code, Known(whole.fresh or {}, carried, before, whole.flaky, is_awaited)
-    return PatchFinder(code.diff, code.tree, code.kinds, known, settings).find(code.edits, code.excuses)
+    return PatchFinder(code.diff, code.workspace, code.kinds, known, settings).find(code.edits, code.excuses)
 
 
 def _changed_file(patch: FilePatch, gaps: Sequence[Gap], fresh: Coverage) -> ChangedFile:

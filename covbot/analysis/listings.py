@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from covbot.analysis.annotations import never_taken
 from covbot.analysis.patch.files import FilePatch
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.model.coverage import HIT, MISS, PARTIAL, Coverage, FileCoverage
 from covbot.model.listing import Listing
 from covbot.model.outcome import IndirectChange, Mark
@@ -17,13 +17,13 @@ def listings(
     indirect: Sequence[IndirectChange],
     advice: Mapping[tuple[str, int], str],
     fresh: Coverage,
-    tree: Tree,
+    workspace: Workspace,
 ) -> Callable[[str], Listing]:
     changed = {patch.path: patch for patch in patches}
     lost = {change.path: change.lost_lines for change in indirect}
 
     def listing(path: str) -> Listing:
-        patch, lines, coverage = changed.get(path), tree.lines(path), fresh.get(path, FileCoverage())
+        patch, lines, coverage = changed.get(path), workspace.lines(path), fresh.get(path, FileCoverage())
         marks: dict[int, Mark] = {}
         counted_at: dict[int, int] = {}
         untaken: dict[int, str] = {}

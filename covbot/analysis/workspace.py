@@ -6,7 +6,7 @@ from typing import NamedTuple
 from covbot.model.report import TestsByLine
 
 
-class Tree(NamedTuple):
+class Workspace(NamedTuple):
     files: Collection[str]
     perhaps_listed: Collection[str]  # the files that an ambiguous path of a report fits
     lines: Callable[[str], Sequence[str]]

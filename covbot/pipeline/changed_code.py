@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from covbot.analysis.edits.edit import Edit, Edits, find_edit
 from covbot.analysis.patch.files import needs_parsing
 from covbot.analysis.patch.kinds import FileKinds
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.errors import GitError
 from covbot.git import search
 from covbot.languages.registry import language_name
@@ -22,7 +22,7 @@ _WORTH_A_SECOND_CORE = 24  # files
 
 def open_workspace(
     session: Session, files: Collection[str], diff: Diff, sources: Sources, reports: Sequence[Report]
-) -> Tree:
+) -> Workspace:
     repository = session.repository
     coveragepy = CoveragePy(repository.root)
     changed = [] if session.settings.literal else [file.path for file in diff if file.path]
@@ -41,7 +41,7 @@ def open_workspace(
                 merged[line] = merged.get(line, frozenset()) | tests
         return merged
 
-    return Tree(
+    return Workspace(
         files=files,
         perhaps_listed={path for report in reports for placement in report.placements for path in placement.candidates},
         lines=sources.lines,

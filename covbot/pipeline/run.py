@@ -60,10 +60,10 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     notices += problems
 
     step("Reading the changed code")
-    tree = open_workspace(session, files, diff, sources, reports)
-    kinds = FileKinds(tree, settings, measured_languages(reports, baseline))
+    workspace = open_workspace(session, files, diff, sources, reports)
+    kinds = FileKinds(workspace, settings, measured_languages(reports, baseline))
     edits = read_edits(diff, sources, kinds, settings)
-    excuses = find_excuses(diff, edits, tree)
+    excuses = find_excuses(diff, edits, workspace)
     measured = measure(reports, baseline, diff, excuses, settings)
     config = repository.relative(session.loaded.own_file) if session.loaded.own_file else None
     notices += changed_settings(diff, config, sources.lines)
@@ -76,7 +76,7 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     needs_time = bool(measured.carried) or not change.has_patch or session.run.kind == "push"
     time = repository.commit_time(change.head) if needs_time else 0
     branch = session.run.branch or (repository.branch() if any(gate.branches for gate in settings.gates) else None)
-    code = ChangedCode(diff, edits, excuses, tree, kinds)
+    code = ChangedCode(diff, edits, excuses, workspace, kinds)
     case = Case(code, measured, baseline, commits=commits, context=context, branch=branch, time=time, notices=notices)
     snapshot = measured.snapshot(change.head, time, settings.name) if measured.report_count else None
     outcome, detail = judge(case, settings)

@@ -14,7 +14,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from covbot.analysis.edits.edit import Edit, outline_of
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.languages.outline import LABEL, MEMBER, SEPARATOR, VARIABLE, Statement, names
 from covbot.languages.registry import LANGUAGES, language_name, language_of
 from covbot.model.diff import FileDiff
@@ -89,31 +89,31 @@ class _Names:
 
 
 class _ChangedFile:
-    def __init__(self, diff: FileDiff, edit: Edit, tree: Tree) -> None:
+    def __init__(self, diff: FileDiff, edit: Edit, workspace: Workspace) -> None:
         self.path, self.pairs = diff.path or "", edit.lookalikes
         language = language_of(self.path)
         self.is_dynamic = bool(language and language.dynamic)
-        self._diff, self._tree = diff, tree
+        self._diff, self._workspace = diff, workspace
 
     @cached_property
     def before(self) -> _Names:
-        return _Names(self.path, self._diff.old_lines(self._tree.lines(self.path)))
+        return _Names(self.path, self._diff.old_lines(self._workspace.lines(self.path)))
 
     @cached_property
     def after(self) -> _Names:
-        return _Names(self.path, self._tree.lines(self.path))
+        return _Names(self.path, self._workspace.lines(self.path))
 
 
-def find_renames(edits: Sequence[tuple[FileDiff, Edit]], tree: Tree) -> dict[str, list[Pair]]:
+def find_renames(edits: Sequence[tuple[FileDiff, Edit]], workspace: Workspace) -> dict[str, list[Pair]]:
     """For each file, its statements that are the same but for proven renames."""
-    files = [_ChangedFile(diff, edit, tree) for diff, edit in edits if edit.lookalikes]
-    read = cache(lambda path: _Names(path, tree.lines(path)))
+    files = [_ChangedFile(diff, edit, workspace) for diff, edit in edits if edit.lookalikes]
+    read = cache(lambda path: _Names(path, workspace.lines(path)))
     renames: defaultdict[tuple[str, str], list[_Rename]] = defaultdict(list)
     for file in files:
         for pair in file.pairs:
             for rename in _renamed_definitions(file, pair):
                 renames[rename.old, rename.new].append(rename)
-    holds_elsewhere = cache(lambda rename: _holds_in_other_files(rename, tree, read))
+    holds_elsewhere = cache(lambda rename: _holds_in_other_files(rename, workspace, read))
 
     def is_explained(file: _ChangedFile, pair: Pair, old: str, new: str) -> bool:
         candidates = renames.get((old[2:], new[2:]), ())
@@ -126,7 +126,7 @@ def find_renames(edits: Sequence[tuple[FileDiff, Edit]], tree: Tree) -> dict[str
                 # A keyword argument follows the parameter, in a call of that function.
                 if old[:2] == LABEL and rename.is_parameter and _calls(pair[1], rename):
                     return True
-            elif _fits(rename, file, old, new, tree) and holds_elsewhere(rename):
+            elif _fits(rename, file, old, new, workspace) and holds_elsewhere(rename):
                 return True
         return False
 
@@ -200,7 +200,7 @@ def _calls(statement: Statement, rename: _Rename) -> bool:
     return not callees.isdisjoint(word[2:] for word in names(statement.key))
 
 
-def _fits(rename: _Rename, file: _ChangedFile, old: str, new: str, tree: Tree) -> bool:
+def _fits(rename: _Rename, file: _ChangedFile, old: str, new: str, workspace: Workspace) -> bool:
     """Whether this use can be one of the renamed definition."""
     if _family(file.path) != _family(rename.file.path) or new in file.before.shared:
         return False
@@ -208,14 +208,14 @@ def _fits(rename: _Rename, file: _ChangedFile, old: str, new: str, tree: Tree) -
         return False
     if rename.is_member or not file.is_dynamic or (file is rename.file and old[:2] == VARIABLE):
         return True
-    text = "\n".join(tree.lines(file.path))
+    text = "\n".join(workspace.lines(file.path))
     return file is not rename.file and any(re.search(rf"\b{name}\b", text) for name in _module_names(rename.file.path))
 
 
-def _holds_in_other_files(rename: _Rename, tree: Tree, read: Callable[[str], _Names]) -> bool:
+def _holds_in_other_files(rename: _Rename, workspace: Workspace, read: Callable[[str], _Names]) -> bool:
     path, old = rename.file.path, rename.old
     endings = [f".{ending}" for ending in LANGUAGES if _family(f"a.{ending}") == _family(path)]
-    found = tree.files_holding(old, endings)
+    found = workspace.files_holding(old, endings)
     if found is None or len(found) > _MOST_FILES:
         return False
     others = {other: read(other) for other in found if other != path}
@@ -236,7 +236,7 @@ def _holds_in_other_files(rename: _Rename, tree: Tree, read: Callable[[str], _Na
     # Ruby and PHP have no imports, so there any use of a name that nothing else defines is one of this.
     has_imports = _family(path) in ("python", "javascript") or any(old in other.defined for other in others.values())
     users = (other for other, seen in others.items() if {VARIABLE + old, MEMBER + old} & seen.shared or seen.hides(old))
-    return not any(not has_imports or re.search(use, "\n".join(tree.lines(other))) for other in users)
+    return not any(not has_imports or re.search(use, "\n".join(workspace.lines(other))) for other in users)
 
 
 def _module_names(path: str) -> list[str]:

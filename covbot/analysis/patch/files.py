@@ -11,7 +11,7 @@ from covbot.analysis.patch.kinds import FileKinds
 from covbot.analysis.patch.mechanical import MECHANICAL, Excuse, Excuses, line_pairs
 from covbot.analysis.patch.rulings import ParsedFile, rule_on_statements
 from covbot.analysis.patch.unmeasured import UnlistedFiles, is_listed_by_tools
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.languages.registry import language_name, language_of
 from covbot.model.coverage import MISS, Coverage, FileCoverage, tally_of
 from covbot.model.diff import Diff, FileDiff
@@ -77,9 +77,9 @@ def needs_parsing(file: FileDiff, kinds: FileKinds, settings: Settings) -> bool:
 
 
 class PatchFinder:
-    def __init__(self, diff: Diff, tree: Tree, kinds: FileKinds, known: Known, settings: Settings) -> None:
-        self._diff, self._tree, self._kinds, self._known, self._settings = diff, tree, kinds, known, settings
-        self._unlisted = UnlistedFiles(tree, diff, known.fresh, kinds)
+    def __init__(self, diff: Diff, workspace: Workspace, kinds: FileKinds, known: Known, settings: Settings) -> None:
+        self._diff, self._workspace, self._kinds, self._known, self._settings = diff, workspace, kinds, known, settings
+        self._unlisted = UnlistedFiles(workspace, diff, known.fresh, kinds)
 
     def find(self, edits: Edits, excuses: Excuses) -> list[FilePatch]:
         files = sorted(((file.path, file) for file in self._diff if file.path), key=lambda item: item[0])
@@ -147,13 +147,13 @@ class PatchFinder:
             counted = {row.line: row for row in count_lines(code, coverage or FileCoverage())}
             no_code = [line for line in patch.diff.added_lines() if line not in counted] if coverage else blank
             return replace(patch, counted=counted, uncounted=dict.fromkeys(no_code, "not-code"))
-        evidence = Evidence(coverage or FileCoverage(), self._tree.lines(patch.path), language)
+        evidence = Evidence(coverage or FileCoverage(), self._workspace.lines(patch.path), language)
         excuses = [
             excuse for excuse in patch.excuses if not self._lost_its_tests(excuse, patch.path, evidence.coverage)
         ]
         before = self._known.base.get(patch.diff.old_path or "", FileCoverage())
         parsed = ParsedFile(patch.diff, patch.edit, excuses, evidence, before, coverage is not None, with_tests)
-        counted, uncounted, inherited, unlisted = rule_on_statements(parsed, self._tree, settings)
+        counted, uncounted, inherited, unlisted = rule_on_statements(parsed, self._workspace, settings)
         patch = replace(patch, excuses=excuses, evidence=evidence, counted=counted, uncounted=uncounted)
         if unlisted and patch.state == "measured":
             patch = replace(patch, unlisted=unlisted, reason="the reports have no row for some of its changed code")

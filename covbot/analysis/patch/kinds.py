@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import Literal
 
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.languages import kinds
 from covbot.languages.language import Files
 from covbot.languages.registry import language_name
@@ -14,9 +14,9 @@ FileKind = Literal["ignored", "generated", "test", "support", "product"]
 
 
 class FileKinds:
-    def __init__(self, tree: Tree, settings: Settings, measured_languages: Collection[str]) -> None:
-        self._tree, self._settings, self._measured_languages = tree, settings, measured_languages
-        self._files = Files(tree.files, tree.lines)
+    def __init__(self, workspace: Workspace, settings: Settings, measured_languages: Collection[str]) -> None:
+        self._workspace, self._settings, self._measured_languages = workspace, settings, measured_languages
+        self._files = Files(workspace.files, workspace.lines)
         self.of = cache(self._kind)
         self._has_tests_in = cache(self._find_tests_in)
         self._names_only_tests = cache(self._selects_only_tests)
@@ -47,25 +47,25 @@ class FileKinds:
         return bool(self._settings.gates) and all(rule.paths in own for rule in self._settings.gates)
 
     def _kind(self, path: str) -> FileKind:
-        tree, settings = self._tree, self._settings
+        workspace, settings = self._workspace, self._settings
         if settings.ignore and settings.ignore(path):
             return "ignored"
         if settings.literal:
             return "product" if not self.is_test(path) else "test"
-        generated = tree.linguist_generated.get(path)
+        generated = workspace.linguist_generated.get(path)
         if generated is None and language_name(path):
-            generated = kinds.has_generated_name(path) or kinds.has_generated_header(tree.lines(path))
+            generated = kinds.has_generated_name(path) or kinds.has_generated_header(workspace.lines(path))
         if generated:
             return "generated"
         if self.is_test(path):
             return "test"
-        vendored = tree.linguist_vendored.get(path)
+        vendored = workspace.linguist_vendored.get(path)
         return "support" if (kinds.is_support(path, self._files) if vendored is None else vendored) else "product"
 
     def _find_tests_in(self, language: str) -> bool:
         family = {"vue": "javascript", "svelte": "javascript"}.get(language, language)
-        own = (path for path in self._tree.files if language_name(path) == family)
+        own = (path for path in self._workspace.files if language_name(path) == family)
         return any(kinds.holds_tests(path, self._files) and self.of(path) == "test" for path in own)
 
     def _selects_only_tests(self, paths: Selector) -> bool:
-        return all(self.is_test(path) for path in self._tree.files if language_name(path) and paths(path))
+        return all(self.is_test(path) for path in self._workspace.files if language_name(path) and paths(path))

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from covbot.analysis.edits.edit import Edits
 from covbot.analysis.edits.moves import find_moves
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.languages.outline import Statement
 from covbot.model.diff import Diff
 
@@ -26,14 +26,14 @@ class Excuse(NamedTuple):
 Excuses = Mapping[str, Sequence[Excuse]]
 
 
-def find_excuses(diff: Diff, edits: Edits, tree: Tree) -> Excuses:
+def find_excuses(diff: Diff, edits: Edits, workspace: Workspace) -> Excuses:
     parsed = [(file, edit) for file in diff if (edit := edits.get((file.old_path, file.path)))]
     moves = find_moves([edit for _, edit in parsed])
     renames = {}
     if any(edit.lookalikes for _, edit in parsed):
         from covbot.analysis.edits.renames import find_renames
 
-        renames = find_renames(parsed, tree)
+        renames = find_renames(parsed, workspace)
     moved_away = {(move.origin, move.old.position) for found in moves for move in found}
     excuses = {}
     for index, ((file, edit), moved) in enumerate(zip(parsed, moves, strict=True)):

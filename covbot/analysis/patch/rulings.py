@@ -10,7 +10,7 @@ from covbot.analysis.patch.evidence import Evidence
 from covbot.analysis.patch.inherited import find_inherited
 from covbot.analysis.patch.mechanical import MECHANICAL, Excuse
 from covbot.analysis.patch.unlisted import RowlessStatements
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.languages import exclusions
 from covbot.languages.outline import Statement
 from covbot.model.coverage import HIT, MISS, PARTIAL, FileCoverage
@@ -38,7 +38,7 @@ class Rulings(NamedTuple):
     unlisted: tuple[int, ...]
 
 
-def rule_on_statements(file: ParsedFile, tree: Tree, settings: Settings) -> Rulings:
+def rule_on_statements(file: ParsedFile, workspace: Workspace, settings: Settings) -> Rulings:
     added, evidence = set(file.diff.added_lines()), file.evidence
     reasons: dict[int, Reason] = dict.fromkeys(added, "not-code")
     for excuse in sorted(file.excuses, key=lambda excuse: MECHANICAL.index(excuse.reason)):
@@ -48,7 +48,7 @@ def rule_on_statements(file: ParsedFile, tree: Tree, settings: Settings) -> Ruli
 
     rows: list[Counted] = []
     labels, unlisted = [], set[int]()
-    rowless = RowlessStatements(file.diff.path or "", evidence, tree)
+    rowless = RowlessStatements(file.diff.path or "", evidence, workspace)
     deletions = [hunk.new_start for hunk in file.diff.hunks if hunk.removed]
     for statement in _new_statements(file):
         if statement.first in regions:

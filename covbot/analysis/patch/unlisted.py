@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from covbot.analysis.patch.evidence import Evidence
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.languages import exclusions
 from covbot.languages.outline import SEPARATOR, Statement
 
@@ -16,8 +16,8 @@ _ACTS = frozenset({"(", "=", "+=", "-=", "++", "--", "<<"})
 
 
 class RowlessStatements:
-    def __init__(self, path: str, evidence: Evidence, tree: Tree) -> None:
-        self._path, self._evidence, self._tree = path, evidence, tree
+    def __init__(self, path: str, evidence: Evidence, workspace: Workspace) -> None:
+        self._path, self._evidence, self._workspace = path, evidence, workspace
 
     def ruling(self, statement: Statement) -> Literal["unlisted", "excluded", "not-code"]:
         evidence = self._evidence
@@ -44,7 +44,7 @@ class RowlessStatements:
 
     @cached_property
     def _would_be_listed(self) -> frozenset[int]:
-        return self._tree.statements(self._path) or frozenset()
+        return self._workspace.statements(self._path) or frozenset()
 
     @cached_property
     def _marked(self) -> list[range]:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from covbot.analysis.edits.edit import outline_of
 from covbot.analysis.patch.kinds import FileKinds
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.languages import exclusions
 from covbot.languages.kinds import opening_comments
 from covbot.languages.language import Language
@@ -35,8 +35,8 @@ def is_listed_by_tools(statement: Statement, language: Language) -> bool:
 
 
 class UnlistedFiles:
-    def __init__(self, tree: Tree, diff: Diff, fresh: Coverage, kinds: FileKinds) -> None:
-        self._tree, self._diff, self._fresh, self._kinds = tree, diff, fresh, kinds
+    def __init__(self, workspace: Workspace, diff: Diff, fresh: Coverage, kinds: FileKinds) -> None:
+        self._workspace, self._diff, self._fresh, self._kinds = workspace, diff, fresh, kinds
         self._would_have_rows = cache(self._lines_with_rows)
         self._lists_unloaded_files = cache(self._find_unloaded_file)
 
@@ -45,9 +45,9 @@ class UnlistedFiles:
 
         Settings that name the folders to measure cannot have meant a new folder beside them, or at the root.
         """
-        if exclusions.excludes_whole_file(self._tree.lines(path)):
+        if exclusions.excludes_whole_file(self._workspace.lines(path)):
             return True
-        if not self._tree.left_out(path):
+        if not self._workspace.left_out(path):
             return False
         place = folder(path)
         home = next((known for known in ancestors(place) if known in self._old_folders), "")
@@ -59,7 +59,7 @@ class UnlistedFiles:
 
     def as_missed(self, file: FileDiff) -> FileCoverage | None:
         """The statements of a new file that no test loads, if nothing else can explain its absence."""
-        path, tree = file.path or "", self._tree
+        path, workspace = file.path or "", self._workspace
         language = language_of(path)
         if file.old_path or not language or not language.lists_only_loaded_files or path.endswith("__main__.py"):
             return None
@@ -67,9 +67,9 @@ class UnlistedFiles:
         if home not in self._measured_folders[language_name(path)] or (not home and folder(path)):
             return None
         if (
-            path in tree.perhaps_listed
-            or tree.left_out(path)
-            or _NOT_BY_HAND.search(opening_comments(tree.lines(path)))
+            path in workspace.perhaps_listed
+            or workspace.left_out(path)
+            or _NOT_BY_HAND.search(opening_comments(workspace.lines(path)))
         ):
             return None
         if self._lists_unloaded_files(language_name(path), self._package(path)) or self._has_unlisted_kin(path):
@@ -83,12 +83,12 @@ class UnlistedFiles:
         return next((place for place in ancestors(folder(path)) if place in self._old_folders or place in measured), "")
 
     def _lines_with_rows(self, path: str) -> frozenset[int]:
-        language, lines = language_of(path), self._tree.lines(path)
+        language, lines = language_of(path), self._workspace.lines(path)
         outline = outline_of(path, lines)
         if language is None or outline is None or outline.declarations_only:
             return frozenset()
         if language.rows == "first-line":
-            return self._tree.statements(path) or frozenset()
+            return self._workspace.statements(path) or frozenset()
         marked = list(exclusions.marked_ranges(lines))
         statements = map(outline.statement, range(len(outline.places)))
         code = (found for found in statements if is_listed_by_tools(found, language))
@@ -106,10 +106,10 @@ class UnlistedFiles:
         return next(self._unlisted_code([*beside, *(namesakes if len(namesakes) > 1 else ())]), None) is not None
 
     def _unlisted_code(self, paths: Iterable[str]) -> Iterator[str]:
-        tree = self._tree
+        workspace = self._workspace
         unlisted = (path for path in paths if path not in self._fresh and not path.endswith("__main__.py"))
         product = islice((path for path in unlisted if self._kinds.of(path) == "product"), _FILES_LOOKED_AT)
-        unexplained = (path for path in product if not (tree.left_out(path) or path in tree.perhaps_listed))
+        unexplained = (path for path in product if not (workspace.left_out(path) or path in workspace.perhaps_listed))
         return (path for path in unexplained if self._would_have_rows(path))
 
     def _find_unloaded_file(self, language: str | None, package: str | None) -> bool:
@@ -124,7 +124,7 @@ class UnlistedFiles:
 
     def _misses_its_top_level(self, path: str) -> bool:
         """A file of functions alone can have no hit although it loaded."""
-        outline = outline_of(path, self._tree.lines(path))
+        outline = outline_of(path, self._workspace.lines(path))
         if outline is None or language_name(path) == "python":
             return True
         top = (outline.statement(n) for n, parent in enumerate(outline.parents) if parent < 0)
@@ -134,7 +134,7 @@ class UnlistedFiles:
         """The outermost Python package around a file."""
         outermost = None
         for place in ancestors(folder(path)) if language_name(path) == "python" else ():
-            if join(place, "__init__.py") not in self._tree.files:
+            if join(place, "__init__.py") not in self._workspace.files:
                 break
             outermost = place
         return outermost
@@ -142,7 +142,7 @@ class UnlistedFiles:
     @cached_property
     def _old_files(self) -> list[str]:
         new = {file.path for file in self._diff if file.path != file.old_path}
-        return sorted(path for path in self._tree.files if path not in new)
+        return sorted(path for path in self._workspace.files if path not in new)
 
     @cached_property
     def _old_folders(self) -> set[str]:

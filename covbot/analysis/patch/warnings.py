@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from covbot.analysis.edits.edit import Edits
 from covbot.analysis.patch.files import FilePatch
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.languages.exclusions import with_marker
 from covbot.languages.kinds import has_generated_header, has_generated_name
 from covbot.model.diff import Diff
 from covbot.model.notice import Notice, some
 
 
-def counting_notices(patches: Sequence[FilePatch], diff: Diff, edits: Edits, tree: Tree) -> Iterator[Notice]:
+def counting_notices(patches: Sequence[FilePatch], diff: Diff, edits: Edits, workspace: Workspace) -> Iterator[Notice]:
     # A marker that was removed from one place may have moved to another.
     removed = Counter(_bare(line) for file in diff for hunk in file.hunks for line in with_marker(hunk.removed))
     attributes_changed = any(
@@ -24,7 +24,7 @@ def counting_notices(patches: Sequence[FilePatch], diff: Diff, edits: Edits, tre
     )
     for patch in patches:
         path = patch.path
-        if patch.generated and _is_newly_generated(patch, tree, attributes_changed):
+        if patch.generated and _is_newly_generated(patch, workspace, attributes_changed):
             yield Notice("exclusion-added", f"This change marks {path} as generated, so it is not counted.", path)
         if patch.state in ("ignored", "test") or (patch.state == "not-source" and not patch.edit):
             continue
@@ -39,13 +39,13 @@ def counting_notices(patches: Sequence[FilePatch], diff: Diff, edits: Edits, tre
             yield Notice("exclusion-added", f"{path} adds an exclusion from coverage: {line[:120]}", path)
 
 
-def _is_newly_generated(patch: FilePatch, tree: Tree, attributes_changed: bool) -> bool:
+def _is_newly_generated(patch: FilePatch, workspace: Workspace, attributes_changed: bool) -> bool:
     old_path = patch.diff.old_path
     if old_path is None or has_generated_name(old_path):
         return False
-    if has_generated_header(patch.diff.old_lines(tree.lines(patch.path))):
+    if has_generated_header(patch.diff.old_lines(workspace.lines(patch.path))):
         return False
-    return attributes_changed or old_path != patch.path or patch.path not in tree.linguist_generated
+    return attributes_changed or old_path != patch.path or patch.path not in workspace.linguist_generated
 
 
 def _unparsed_lines(patch: FilePatch) -> list[int]:

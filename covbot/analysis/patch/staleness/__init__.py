@@ -6,7 +6,7 @@ from covbot.analysis.patch.counting import first_row
 from covbot.analysis.patch.files import FilePatch
 from covbot.analysis.patch.staleness.source import Source
 from covbot.analysis.patch.staleness.weighing import weigh
-from covbot.analysis.workspace import Tree
+from covbot.analysis.workspace import Workspace
 from covbot.languages.outline import BLANK
 from covbot.languages.python.outline import is_blank, python_outline
 from covbot.languages.registry import language_name
@@ -15,11 +15,13 @@ from covbot.model.notice import Notice, some
 from covbot.model.report import Report
 
 
-def proofs_of_staleness(reports: Sequence[Report], patches: Sequence[FilePatch], tree: Tree) -> Iterator[Notice]:
+def proofs_of_staleness(
+    reports: Sequence[Report], patches: Sequence[FilePatch], workspace: Workspace
+) -> Iterator[Notice]:
     """At most one for each file."""
     for patch in _changed(patches):
         listing = [report for report in reports if patch.path in report.coverage]
-        lines = tree.lines(patch.path) if listing else ()
+        lines = workspace.lines(patch.path) if listing else ()
         source = Source(patch.path, lines)
         is_python = language_name(patch.path) == "python"
         blanks = _blank_lines(lines) if is_python else []
@@ -30,7 +32,9 @@ def proofs_of_staleness(reports: Sequence[Report], patches: Sequence[FilePatch],
                 proof = f"it lists line {coverage.last_line} of {patch.path}, which ends at line {len(lines)}"
             elif line := _outside_statements([line for line in blanks if coverage.at(line)], lines):
                 proof = f"it lists line {line} of {patch.path}, which holds no code"
-            elif is_python and _is_newer(patch, report, tree) and (lacking := _lacking(patch, coverage, tree)):
+            elif (
+                is_python and _is_newer(patch, report, workspace) and (lacking := _lacking(patch, coverage, workspace))
+            ):
                 proof = f"{patch.path} was saved after it, and it lacks the statement on line {lacking[0]}"
             elif (finding := weigh(coverage, source, patch.diff)) and finding.is_proof:
                 proof = finding.fact
@@ -40,18 +44,20 @@ def proofs_of_staleness(reports: Sequence[Report], patches: Sequence[FilePatch],
                 break
 
 
-def doubts(reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Coverage, tree: Tree) -> Iterator[Notice]:
+def doubts(
+    reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Coverage, workspace: Workspace
+) -> Iterator[Notice]:
     """Warnings for the changed files that a report may not fit, where that falls short of proof."""
     for patch in _changed(patches):
-        yield from _poor_fit(patch, reports, tree)
-        if tree.modified and reports and (language_name(patch.path) or patch.path in fresh):
+        yield from _poor_fit(patch, reports, workspace)
+        if workspace.modified and reports and (language_name(patch.path) or patch.path in fresh):
             listing = [report for report in reports if patch.path in report.coverage]
             report = min(listing, key=_modified) if listing else max(reports, key=_modified)
-            if _is_newer(patch, report, tree):
+            if _is_newer(patch, report, workspace):
                 message = f"{patch.path} was saved after {report.path}. Run the tests again to be sure."
                 yield Notice("report-older", message, patch.path)
-        if not tree.modified and patch.state == "measured" and language_name(patch.path) == "python":
-            lacking = _lacking(patch, fresh[patch.path], tree)
+        if not workspace.modified and patch.state == "measured" and language_name(patch.path) == "python":
+            lacking = _lacking(patch, fresh[patch.path], workspace)
             if lacking:
                 message = (
                     f"The reports lack changed statements of {patch.path} (line {some([str(n) for n in lacking])}), "
@@ -60,10 +66,10 @@ def doubts(reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Cover
                 yield Notice("unlisted-statements", message, patch.path)
 
 
-def _poor_fit(patch: FilePatch, reports: Sequence[Report], tree: Tree) -> Iterator[Notice]:
+def _poor_fit(patch: FilePatch, reports: Sequence[Report], workspace: Workspace) -> Iterator[Notice]:
     for report in reports:
         if patch.path in report.coverage:
-            coverage, source = report.coverage[patch.path], Source(patch.path, tree.lines(patch.path))
+            coverage, source = report.coverage[patch.path], Source(patch.path, workspace.lines(patch.path))
             finding = None if _runs_past_the_end(coverage, source) else weigh(coverage, source, patch.diff)
             if finding and not finding.is_proof:
                 message = f"{report.path} may be from other code: {finding.fact}. Run the tests again to be sure."
@@ -91,8 +97,8 @@ def _modified(report: Report) -> int:
     return report.modified
 
 
-def _is_newer(patch: FilePatch, report: Report, tree: Tree) -> bool:
-    return tree.modified is not None and tree.modified(patch.path) > report.modified
+def _is_newer(patch: FilePatch, report: Report, workspace: Workspace) -> bool:
+    return workspace.modified is not None and workspace.modified(patch.path) > report.modified
 
 
 def _outside_statements(suspects: Sequence[int], lines: Sequence[str]) -> int | None:
@@ -101,7 +107,7 @@ def _outside_statements(suspects: Sequence[int], lines: Sequence[str]) -> int | 
     return next((line for line in suspects if shape.mask[line] == BLANK), None) if shape else None
 
 
-def _lacking(patch: FilePatch, coverage: FileCoverage, tree: Tree) -> list[int]:
+def _lacking(patch: FilePatch, coverage: FileCoverage, workspace: Workspace) -> list[int]:
     """The changed statements that coverage.py would list and the report does not. Asking coverage.py is slow."""
     if patch.edit:
         changed = [*map(patch.edit.new.statements.__getitem__, patch.edit.new.unpaired)]
@@ -109,4 +115,4 @@ def _lacking(patch: FilePatch, coverage: FileCoverage, tree: Tree) -> list[int]:
         suspects = {found.first for found in changed if not (found.bracket or first_row(found, coverage))}
     else:
         suspects = {line for line, text in patch.diff.added_text() if not (coverage.at(line) or is_blank(text))}
-    return sorted(suspects & (tree.statements(patch.path) or set())) if suspects else []
+    return sorted(suspects & (workspace.statements(patch.path) or set())) if suspects else []
