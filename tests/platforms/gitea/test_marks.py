@@ -33,6 +33,7 @@ def test_marks_follow_the_code_and_go_when_it_is_tested(gitea):
     first = gitea.line_comments()
     assert places(gitea) == [(ROUTES, 11), (STOCK, 19)]
     assert "Added lines 18 - 19 were not covered by tests." in first[1]["body"]
+    assert "No test calls `restock`" in first[1]["body"]
 
     job.publish(*MARKED, "--name", "slow")
     job.publish(*MARKED)
