@@ -166,6 +166,8 @@ def gradle(version):
         ({"a.py": "", ".python-version": ""}, "python-version-file", ".python-version"),
         ({"a.py": "", "setup.py": "'Programming Language :: Python :: 3.12'"}, "python-version", "3.12"),
         ({"a.py": "", "runtime.txt": "python-3.11.9\n"}, "python-version", "3.11"),
+        ({"a.py": "", "noxfile.py": '@nox.session(python=["3.9", "3.13"])'}, "python-version", "3.13"),
+        ({"a.py": "", "tox.ini": "[tox]\nenvlist = py39, py312, pypy3"}, "python-version", "3.12"),
         ({"web/a.js": "", "web/package.json": "", ".nvmrc": ""}, "node-version-file", ".nvmrc"),
         ({"a.js": "", "package.json": "", ".tool-versions": "nodejs 22"}, "node-version-file", ".tool-versions"),
         ({"a.js": "", "package.json": "[]", ".tool-versions": "ruby 3.4"}, "node-version", "lts/*"),

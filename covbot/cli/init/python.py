@@ -14,6 +14,13 @@ _NOT_PRODUCT = re.compile(r"tests?|testing|docs?|examples?|benchmarks?|tasks")
 _RUNS_COVERAGE = re.compile(r"\bcoverage\W+run\b")  # as a command, or as a list of words
 # From Python 3.14 on, coverage.py's default tracer cannot record which test ran a line.
 _KEEP_CONTEXTS = "export COVERAGE_CORE=ctrace # records which tests ran each line"
+# What stands before a minor version, in each kind of file.
+_PYTHON_VERSIONS = {
+    ("pyproject.toml", "setup.cfg", "setup.py"): r":: Python :: 3\.",
+    ("runtime.txt", "Dockerfile"): r"^(?:python-|FROM python:)3\.",
+    ("noxfile.py",): r"[\"']3\.",
+    ("tox.ini", "tox.toml", "pyproject.toml"): r"\bpy3\.?",
+}
 _PYTEST_AND_ITS_DEPENDENCIES = ("pytest", "iniconfig", "packaging", "pluggy", "pygments")
 
 
@@ -154,9 +161,12 @@ def _is_package(folder: Folder) -> bool:
 
 
 def _newest_supported(folder: Folder) -> str:
-    """By the classifiers or the deployed version, since pinned dependencies often fail on the newest Python of all."""
-    text = folder.read("pyproject.toml", "setup.cfg", "setup.py", "runtime.txt", "Dockerfile")
-    named = re.findall(r"(?::: Python :: |^python-|^FROM python:)3\.([0-9]{1,2})\b", text, re.MULTILINE)
+    """The newest Python that the project names. Its tests or its pinned dependencies often fail on a later one."""
+    named = [
+        minor
+        for files, pattern in _PYTHON_VERSIONS.items()
+        for minor in re.findall(pattern + r"([0-9]{1,2})\b", folder.read(*files), re.MULTILINE)
+    ]
     newest = max(map(int, named), default=0)
     # A list that ends earlier is more likely forgotten than meant, and current runners cannot install such a Python.
     return f"3.{newest}" if newest >= 10 else ""
