@@ -12,7 +12,7 @@ from covbot.languages.outline import SEPARATOR, Statement
 
 _DIRECTIVE = re.compile(r"\s*#\s*(if|el|endif)")
 # Tools list no row for a bare `break` or `int count;`, so a block that holds nothing else needs none.
-_ACTS = frozenset({"(", "=", "+=", "-=", "++", "--", "<<"})
+_ACTS = frozenset({"(", "=", "+=", "-=", "++", "--", "<<", "throw"})
 
 
 class RowlessStatements:
@@ -34,7 +34,9 @@ class RowlessStatements:
         functions = statement.enclosing or statement.functions
         if not is_listed(range(functions[0].start, functions[0].end + 1)):
             return True
-        if _ACTS.isdisjoint(statement.key.split(SEPARATOR)):
+        words = statement.key.split(SEPARATOR)
+        decides = any(condition.kind != "loop" for condition in statement.conditions)
+        if _ACTS.isdisjoint(words) and not decides and not ("return" in words and len(words) > 1):
             return False
         decisions = (block for block in statement.blocks if block.kind not in ("function", "class", "plain"))
         around = [*(block.lines for block in decisions), *(r for r in self._conditionals if statement.first in r)]
