@@ -1,22 +1,23 @@
 """What each gap needs, in the code's own words, and which tests come closest to it."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 
+from covbot.analysis.edits.edit import outline_of
 from covbot.analysis.gaps import Gap
 from covbot.analysis.patch.counting import Counted
-from covbot.analysis.patch.evidence import Evidence
+from covbot.analysis.patch.evidence import Evidence, Way
 from covbot.analysis.workspace import Workspace
-from covbot.languages.outline import Block, Condition, FunctionSpan, Statement
+from covbot.languages.outline import Block, Condition, FunctionSpan, Outline, Statement
 from covbot.model.coverage import MISS
 from covbot.model.outcome import Advice
 from covbot.model.report import TestsByLine
 
 MOST_GAPS = 1000  # the largest ones get advice
-_NEAR = 2  # lines
 _MOST_TESTS, _LONGEST_QUOTE = 3, 80
 _KEYWORD = re.compile(r"(?:\}\s*)?(?:else\s*)?(?:if|elif|elsif|unless|guard)\b\s*")
 _HEADER_END = re.compile(r"\s*(?:\{|:|=>|->|\bthen|\bdo|\belse\s*\{?)$")
@@ -37,27 +38,42 @@ _NEVER_ENTERED = {
 def advise(gaps: Sequence[Gap], workspace: Workspace) -> list[Advice]:
     """By path and line. A gap gets advice for each cause: one range can hold two functions that no test calls."""
     tests_by_line = cache(workspace.tests_by_line)
+    outline = cache(lambda path: outline_of(path, workspace.lines(path)))
     largest = sorted(gaps, key=lambda gap: (gap.is_partial, -len(gap.rows)))[:MOST_GAPS]
-    return sorted(entry for gap in largest for entry in _advice_on(gap, tests_by_line))
+    return sorted(entry for gap in largest for entry in _advice_on(gap, tests_by_line, outline))
 
 
-def without_repeats(advice: Sequence[Advice]) -> tuple[Advice, ...]:
-    """An `if` that was never true is a partial, and its body is missed. Saying so once is enough."""
+def without_repeats(advice: Sequence[Advice], workspace: Workspace) -> tuple[Advice, ...]:
+    """An `if` that was never true is a partial, and its body is missed. Saying so once is enough.
+
+    The same words are about another place if the code that they quote appears again, as `err != nil` does.
+    """
     kept: list[Advice] = []
+    said_at: dict[tuple[str, str], int] = {}
     for entry in advice:
-        last = kept[-1] if kept else None
-        is_near = last is not None and (entry.line - last.line <= _NEAR or entry.text.startswith("No test "))
-        if not (last and is_near and (last.path, last.text) == (entry.path, entry.text)):
+        earlier = said_at.get((entry.path, entry.text))
+        if not earlier or _appears_again(entry, workspace.lines(entry.path)[earlier : entry.line]):
             kept.append(entry)
+        said_at[entry.path, entry.text] = entry.line
     return tuple(kept)
 
 
-def _advice_on(gap: Gap, tests_by_line: Callable[[str], TestsByLine]) -> Iterator[Advice]:
+def _appears_again(entry: Advice, lines: Sequence[str]) -> bool:
+    """A condition must appear as a condition. The `return found` under `if found` does not repeat it."""
+    code = re.escape(entry.code.removesuffix("…"))
+    if entry.text.endswith(("true", "false")):
+        code = rf"(?:if|unless|while|guard)[ (]*{code}|{code}\)? \?"
+    return bool(code and re.search(code, " ".join(" ".join(lines).split())))
+
+
+def _advice_on(
+    gap: Gap, tests_by_line: Callable[[str], TestsByLine], outline: Callable[[str], Outline | None]
+) -> Iterator[Advice]:
     evidence, path = gap.patch.evidence, gap.patch.path
     if gap.patch.home is not None:
         yield Advice(path, gap.range.start, "No test imports this file")
     elif evidence:
-        causes = ((_cause(row, evidence), row) for row in gap.rows if row.statement)
+        causes = ((_cause(row, evidence, partial(outline, path)), row) for row in gap.rows if row.statement)
         for sentence, rows in groupby(causes, key=lambda found: found[0]):
             if sentence:
                 row, code = next(rows)[1], _quoted(sentence[1])
@@ -65,26 +81,30 @@ def _advice_on(gap: Gap, tests_by_line: Callable[[str], TestsByLine]) -> Iterato
                 yield Advice(path, row.line, sentence[0].format(f"`{code}`"), tests, code)
 
 
-def _cause(row: Counted, evidence: Evidence) -> _Sentence | None:
+def _cause(row: Counted, evidence: Evidence, outline: Callable[[], Outline | None]) -> _Sentence | None:
     assert row.statement
     if row.state == MISS and (sentence := _why_never_reached(row.statement, evidence)):
         return sentence
     if isinstance(row.cause, FunctionSpan):
-        return _never_called(row.cause)
+        return _never_called(row.cause, evidence)
     if row.cause and (row.state != MISS or evidence.ran(row.statement.lines)):
         return _way_not_taken(row.cause, row.branch_line, evidence)
-    return _where_it_stopped(row.statement, evidence) if row.state == MISS else None
+    return _where_it_stopped(row.statement, evidence, outline) if row.state == MISS else None
 
 
 def _why_never_reached(statement: Statement, evidence: Evidence) -> _Sentence | None:
-    """The outermost block around a statement in which nothing ran."""
+    """The outermost block around a statement in which nothing ran. None if the tests stopped before its header."""
     for block in reversed(statement.blocks):
         if block.function and evidence.was_called(block.function) is False:
-            return _never_called(block.function)
-        if block.kind in _NEVER_ENTERED and block.code and evidence.ran(block.lines) is False:
-            return _never_entered(block)
+            return _never_called(block.function, evidence)
+        if block.kind in (*_NEVER_ENTERED, "switch") and block.code and evidence.ran(block.lines) is False:
+            header = range(block.header_end - block.code.count("\n"), block.header_end + 1)
+            if block.kind not in ("else", "case", "catch") and evidence.ran(header) is False:
+                return None
+            if block.kind != "switch":
+                return _never_entered(block)
     if statement.kind == "function" and statement.functions and evidence.was_called(statement.functions[0]) is False:
-        return _never_called(statement.functions[0])
+        return _never_called(statement.functions[0], evidence)
     # The header of a clause runs only if the clause is entered.
     for condition in statement.conditions:
         if condition.kind in ("case", "catch") and not evidence.ran(statement.lines):
@@ -92,23 +112,48 @@ def _why_never_reached(statement: Statement, evidence: Evidence) -> _Sentence | 
     return None
 
 
-def _where_it_stopped(statement: Statement, evidence: Evidence) -> _Sentence | None:
-    """For a statement whose block was entered: what the tests never got past."""
+def _where_it_stopped(
+    statement: Statement, evidence: Evidence, outline: Callable[[], Outline | None]
+) -> _Sentence | None:
+    """For a statement whose function was entered: what the tests never got past."""
     if statement.kind == "class":
         return "No test makes use of {}", _header(evidence.text[statement.first - 1])
     start = next((block.lines.start for block in statement.blocks if block.function), 1)
     last_run = next((line for line in range(statement.first - 1, start - 1, -1) if evidence.ran([line])), None)
     if last_run is None:
         return None if statement.enclosing else ("No test runs the top level of this file", "")
-    after = statement.after
+    after = statement.after  # the usual case, which spares reading the whole file
     if after and after.first <= last_run and (evidence.ran(after.if_true) or after.if_true.start == after.last):
         return "{} was never false", _subject(after.code)
-    return "No test gets past {}", _header(evidence.text[last_run - 1]).rstrip(";")
+    whole = outline()
+    return _how_tests_left(whole, last_run, statement.first, evidence) if whole else None
 
 
-def _never_called(function: FunctionSpan) -> _Sentence:
+def _how_tests_left(outline: Outline, last_run: int, missed: int, evidence: Evidence) -> _Sentence | None:
+    """Names the outermost block around the last line that ran, since no test came out of it to the missed line."""
+    position = bisect_right(outline.places, last_run, key=lambda place: place[0]) - 1
+    if position < 0:
+        return None
+    last = outline.statement(position)
+    exits: list[Block | Condition] = [found for found in last.conditions if last_run in found.if_true]
+    exits += [block for block in last.blocks if block.kind != "plain" and block.lines.stop <= missed]
+    if not exits:
+        # JaCoCo marks a line that throws as missed, and other tools mark it as run.
+        code = _header(evidence.text[last.first - 1]).rstrip(";")
+        return "Every test that reaches {} stops there or just after", code
+    way_out = exits[-1]
+    if way_out.kind in ("if", "unless"):
+        return f"{{}} was never {'false' if way_out.kind == 'if' else 'true'}", _subject(way_out.code)
+    while way_out.kind == "case" and (position := outline.parents[position]) >= 0:
+        header = outline.statement(position)
+        if all(block.kind == "plain" or block.lines.stop > missed for block in header.blocks):
+            way_out = next((found for found in header.conditions if found.kind == "switch"), way_out)
+    return "No test gets past {}", _header(way_out.code)
+
+
+def _never_called(function: FunctionSpan, evidence: Evidence) -> _Sentence:
     if function.name:
-        return "No test calls {}", function.name
+        return f"No test calls {'this ' * evidence.has_namesake_that_ran(function)}{{}}", function.name
     first, _, rest = function.code.partition("\n")
     return "The closure {} never ran", f"{first.strip()} …" if rest else first
 
@@ -126,7 +171,7 @@ def _way_not_taken(condition: Condition, line: int, evidence: Evidence) -> _Sent
         entered = not any(arm.id.isdigit() and int(arm.id) in body for arm in branches.missed)
     if kind in _NEVER_ENTERED and entered is False:
         return _never_entered(condition)
-    if kind in ("if", "unless", "ternary") and len(ways := evidence.ways_not_taken(line)) == 1:
+    if kind in ("if", "unless", "ternary") and len(ways := _ways_not_taken(condition, line, evidence)) == 1:
         return f"{{}} was never {ways.pop()}", _subject(condition.code)
     is_two_way = branches is not None and branches.total - branches.exceptions == 2
     if kind == "loop":
@@ -147,7 +192,16 @@ def _way_not_taken(condition: Condition, line: int, evidence: Evidence) -> _Sent
     code = _subject(condition.code) if kind in ("if", "unless", "else") else _header(condition.code)
     if kind == "operator" or (kind in ("if", "unless", "ternary") and re.search(r"&&|\|\||\b(?:and|or)\b", code)):
         sentence = "Not every part of {} was seen to decide the result"
+    elif kind in ("if", "unless", "ternary") and branches and branches.total > 2:  # as in a macro
+        sentence = "Not every branch on the line of {} was taken"
     return sentence, code
+
+
+def _ways_not_taken(condition: Condition, line: int, evidence: Evidence) -> set[Way]:
+    """Without branch data, a side of a `?:` that has lines of its own still shows whether it ran."""
+    sides: dict[Way, range] = {"true": condition.if_true, "false": condition.if_false}
+    missed = {way for way, lines in sides.items() if condition.kind == "ternary" and evidence.ran(lines) is False}
+    return evidence.ways_not_taken(line) or missed
 
 
 def _header(code: str) -> str:

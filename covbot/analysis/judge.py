@@ -137,7 +137,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
         ),
         rounding=settings.rounding,
         uncalled=tuple(now.uncalled),
-        advice=without_repeats(advice),
+        advice=without_repeats(advice, workspace),
         flaky=scopes.flaky(),
     )
 

@@ -53,6 +53,10 @@ class Evidence:
             return False
         return False if function.name and self.ran(range(function.start, function.end + 1)) is False else None
 
+    def has_namesake_that_ran(self, function: FunctionSpan) -> bool:
+        """Whether a test calls another function of the file that has this name, such as an overload."""
+        return function.name.rpartition(".")[2] in self._names_that_ran
+
     def has_code_that_never_ran(self, line: int) -> bool:
         """Whether a span that never ran starts on this line, and has code on it."""
         return line in self._starts_never_run
@@ -98,6 +102,10 @@ class Evidence:
         for function in self.coverage.functions:
             found[function.start].append(function)
         return found
+
+    @cached_property
+    def _names_that_ran(self) -> set[str]:
+        return {function.name for function in self.coverage.functions if function.ran}
 
     @cached_property
     def _starts_never_run(self) -> set[int]:
