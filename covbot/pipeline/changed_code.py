@@ -16,6 +16,7 @@ from covbot.pipeline.background import in_background
 from covbot.pipeline.session import Session
 from covbot.pipeline.sources import Sources
 from covbot.reports.coveragepy.settings import CoveragePy
+from covbot.reports.left_out import ToolSettings
 
 _WORTH_A_SECOND_CORE = 24  # files
 
@@ -24,7 +25,7 @@ def open_workspace(
     session: Session, files: Collection[str], diff: Diff, sources: Sources, reports: Sequence[Report]
 ) -> Workspace:
     repository = session.repository
-    coveragepy = CoveragePy(repository.root)
+    coveragepy, other_tools = CoveragePy(repository.root), ToolSettings(repository.root)
     changed = [] if session.settings.literal else [file.path for file in diff if file.path]
     attributes = search.attributes(repository, changed, ("linguist-generated", "linguist-vendored"))
 
@@ -46,7 +47,7 @@ def open_workspace(
         perhaps_listed={path for report in reports for placement in report.placements for path in placement.candidates},
         lines=sources.lines,
         statements=lambda path: coveragepy.statements(path, "\n".join(sources.lines(path)) + "\n"),
-        left_out=lambda path: language_name(path) == "python" and coveragepy.leaves_out(path),
+        left_out=lambda path: (coveragepy if language_name(path) == "python" else other_tools).leaves_out(path),
         modified=None if session.platform.in_ci else sources.modified,
         files_holding=files_holding,
         tests_by_line=tests_by_line,
