@@ -51,7 +51,7 @@ _GRAMMAR = Grammar(
 
 JVM_CONVENTIONS = Conventions(
     # Source sets, such as src/test, src/androidTest and src/testFixtures.
-    tests=r"(?:^|/)src/(?:test\w*|it|\w+Test|[\w-]+-test)/",
+    tests=r"(?:^|/)src/(?:(?:test|\w+Test)(?:[A-Z]\w*)?|it|[\w-]+-test)/",
     product=r"^(?:(?!src/)[^/]+/)*src/(?:main|\w+Main)/",
     support=r"(?:^|/)(?:src/jmh|buildSrc|build-logic|\.mvn|db/migration)/",
     package_support=r"project/",

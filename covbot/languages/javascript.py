@@ -154,13 +154,16 @@ GRAMMAR = Grammar(
 )
 
 CONVENTIONS = Conventions(
-    tests=r"(?:^|/)__(?:mocks|fixtures|snapshots)__/|[._-](?:test|spec)\.\w+$|\.(?:cy|stor(?:y|ies)|test-d|e2e)\.\w+$",
+    tests=r"(?:^|/)__(?:mocks|fixtures|snapshots)__/|"
+    r"\.(?:(?:\w+-)?(?:test|spec)|cy|stor(?:y|ies)|test-d|e2e)\.\w+$",
     generated=r"\.(?:min|gen|pb)\.\w+$|_pb\.(?:d\.)?\w+$",
-    support=r"\.(?:bench|benchmark)\.\w+$|(?:^|/)\.[^/]+/|(?:^|/)\.\w+rc\.\w+$",
-    package_tests=r"(?:spec|cypress|playwright|test-d)/|test\.\w+$|(?:src/)?setupTests\.|(?:jest|vitest)[.-]setup\.",
+    support=r"\.(?:bench|benchmark)\.\w+$|\.d\.[cm]?ts$|(?:^|/)\.[^/]+/|(?:^|/)\.\w+rc\.\w+$",
+    package_tests=r"(?:spec|cypress|playwright|test-d)/|test\.\w+$|"
+    r"(?:src/)?(?:setupTests|(?:jest|vitest|test)[.-]setup)\.",
     package_support=r"[^/]*\.conf(?:ig)?\.[^/]+$|(?i:gulpfile|gruntfile|dangerfile)\b|vitest\.workspace\.",
     manifests="package.json project.json deno.json",
-    test_source=r"""^\s*(?:describe|it|test)(?:\.\w+)?\(['"`]|['"](?:vitest|node:test|@jest/globals|@testing-library/\w+)['"]""",
+    test_source=r"""^\s*(?:(?:describe|suite|it|test)(?:\.\w+)?\(\s*['"`]|(?:Deno|QUnit)\.test\b)"""
+    r"""|['"](?:vitest|node:test|bun:test|@jest/globals|@testing-library/\w+|@playwright/test|ava|chai|tape?)['"]""",
 )
 
 JAVASCRIPT = Language(

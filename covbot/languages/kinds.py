@@ -11,7 +11,7 @@ from covbot.languages.language import Conventions, Files
 from covbot.languages.registry import language_of
 from covbot.model.paths import ancestors, folder, join
 
-_TESTS = r"(?:^|/)(?:[Tt]ests|__tests__|testdata|test[-_]data)/"
+_TESTS = r"(?:^|/)(?:[Tt]ests|__tests?__|testdata|test[-_]data)/"
 _PACKAGE_TESTS = r"(?:src/)?[Tt]est/|(?:testing|e2e|(?:unit|integration|functional|acceptance|e2e)[-_]?tests?)/"
 _HINT_OF_TESTS = r"(?i)test|spec|mock|fixture"
 _SUPPORT = r"(?:^|/)(?:_?vendor(?:ed)?|third[-_]?party|3rdparty|node_modules|Pods|migrations)/"
@@ -30,6 +30,7 @@ _GENERATORS_NOTICE = (
     r"|^\W*(?:\w+: )?(?:code |file |this (?:\w+ ){0,3}(?:is|was|been) (?:an? )?)?"
     r"(?:(?:auto-?|automatically |machine.)generated|generated automatically)"
     r"(?: (?:by|from|with|using|via|on|at|code|file|module)\b|[.,:!]| -|\W*$)"
+    r"|\b(?:generated|made)(?: from \S+)? by (?:ANTLR|Cython|flex|GNU Bison|jOOQ|JavaCC|Peggy|Racc|SWIG)\b"
 )
 
 
@@ -52,7 +53,7 @@ def is_test(path: str, files: Files | None = None) -> bool:
 def holds_tests(path: str, files: Files) -> bool:
     """Whether a test runner would find tests in it. Fixtures and helpers are test code too, but hold none."""
     return (
-        is_test(path)
+        (is_test(path) or _found(_HINT_OF_TESTS, path))
         and not _found(r"(?i)fixture|data/|samples?/", path)
         and (_found(_conventions(path).tests, path) or _reads_like_a_test(path, files))
     )
@@ -61,7 +62,9 @@ def holds_tests(path: str, files: Files) -> bool:
 def is_support(path: str, files: Files | None = None) -> bool:
     """Vendored code, tools' settings, build scripts, migrations, benchmarks, docs and examples."""
     rules = _conventions(path)
-    if _found(_SUPPORT, path) or _found(rules.support, path):
+    # Inside src/main/java, `vendor` is the name of a package.
+    product = re.search(rules.product, path) if rules.product else None
+    if _found(_SUPPORT, product[0] if product else path) or _found(rules.support, path):
         return True
     return any(_starts(rules.package_support, rest) or _starts(_PACKAGE_SUPPORT, rest) for rest in _within(path, files))
 
@@ -72,7 +75,7 @@ def has_generated_name(path: str) -> bool:
 
 def has_generated_header(lines: Sequence[str]) -> bool:
     header = opening_comments(lines)
-    return "generated" in header.lower() and _found(_GENERATORS_NOTICE, header)
+    return _found("(?i)generated|made by", header) and _found(_GENERATORS_NOTICE, header)
 
 
 def opening_comments(lines: Sequence[str]) -> str:

@@ -112,12 +112,14 @@ _GRAMMAR = Grammar(
 RUBY = Language(
     SyntaxReader(_GRAMMAR),
     Conventions(
-        tests=r"_(?:spec|test)\.rb$",
+        # Elsewhere the content decides, since `app/models/lab_test.rb` is a model.
+        tests=r"(?:^|/)(?:spec|test)/(?:.*_(?:spec|test)|(?:support|factories)/.*|\w+_helper)\.rb$",
         generated=r"_pb\.rb$|(?:^|/)db/\w*schema\.rb$",
         package_tests=r"(?:spec|features)/",
         package_support=r"db/(?:migrate/|seeds)|config/|ext/.*extconf\.rb$",
         manifests="Gemfile Rakefile",
-        test_source=r"^\s*(?:RSpec\.|def test_)|< (?:Minitest|Test::Unit|ActiveSupport::TestCase)",
+        test_source=r"^\s*(?:RSpec\.|describe[ (]|def test_|require.*\b(?:spec|test|rails)_helper)"
+        r"|< (?:Minitest|[\w:]+TestCase)",
     ),
     lists_only_loaded_files=True,
     dynamic=True,
