@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from covbot.languages.language import Conventions, Language
+from covbot.languages.outline import MEMBER
 from covbot.languages.syntax.grammar import Grammar, table, types
 from covbot.languages.syntax.reader import SyntaxReader
 
@@ -30,6 +31,17 @@ def _array(scan: "Scan", node: "Node") -> bool:
 def _constant(scan: "Scan", node: "Node") -> bool:
     """`TRUE` is `true`."""
     scan.add(node, scan.text(node).lower())
+    return True
+
+
+def _property(scan: "Scan", node: "Node") -> bool:
+    """`private $size` defines the `size` of `$this->size`."""
+    variable, *rest = node.children
+    name = scan.name(variable, "").removeprefix("$")
+    scan.add(variable, MEMBER + name)
+    scan.defines.append(name)
+    for child in rest:
+        scan.visit(child)
     return True
 
 
@@ -73,7 +85,12 @@ _GRAMMAR = Grammar(
     requote=_requote,
     concatenation=".",
     short_circuits=types("&& || and or ?? ??= ?->"),
-    rewrites={"array_creation_expression": _array, "boolean": _constant, "null": _constant},
+    rewrites={
+        "property_element": _property,
+        "array_creation_expression": _array,
+        "boolean": _constant,
+        "null": _constant,
+    },
     variables=types("variable_name name"),
     labelled=types("argument"),
     definitions={"assignment_expression": "left", "const_element": "0", "catch_clause": "name", "pair": "*"},

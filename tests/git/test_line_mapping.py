@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from covbot.errors import DiffError
 from covbot.git.unified import parse_diff
-from tests.support.programs import git_diff
+from tests.support.changes import git_diff
 
 TRICKY = ["", " ", "-- a/x", "++ b/x", "@@ -1 +1 @@", "diff --git a/x b/x", "\\ No newline", "same", "\x0c", "é\u2028"]
 

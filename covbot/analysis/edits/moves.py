@@ -29,7 +29,7 @@ def find_moves(edits: Sequence[Edit]) -> list[list[Move]]:
     search.blocks()
     moves: list[list[Move]] = [[] for _ in edits]
     for (file, position), (origin, source) in sorted(search.moved.items()):
-        if position in edits[file].new.unpaired:
+        if position in edits[file].new.unpaired and not search.opens_a_new_clause((file, position)):
             moves[file].append(Move(origin, edits[origin].old.statements[source], edits[file].new.statements[position]))
     return moves
 
@@ -84,6 +84,13 @@ class _Search:
                     self._record(best)
                 elif len(best) > _CANDIDATES:  # minified code: many statements on few lines
                     resume = best[-1][1][1]
+
+    def opens_a_new_clause(self, spot: Spot) -> bool:
+        """A new `else` or `finally` has no row in a report, so the first statement under it counts in its place."""
+        side, header = self.new[spot[0]], spot[1] - 1
+        if header not in side.unpaired or (spot[0], header) in self.moved:
+            return False
+        return side.statements[header].bracket and side.statements[header].depth < side.statements[spot[1]].depth
 
     def _function_pairs(self) -> Iterator[tuple[Spot, Spot, list[tuple[int, int]]]]:
         """Identical functions first, then namesakes that have much in common."""

@@ -1,6 +1,6 @@
 """Whether a statement that both versions have is still in the same block."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,13 +12,14 @@ from covbot.model.diff import old_place
 class _Home(NamedTuple):
     """Where a statement stands, seen from the innermost header that both versions have."""
 
-    header: str  # its key; empty at the top of the file
+    header: int | str  # its old position, or its key if it has changed places; -1 at the top of the file
     arm: int
     between: tuple[int, ...]  # the positions of the headers in between, which only this version has
 
 
 class _Version:
-    def __init__(self, outline: Outline, paired: Set[int]) -> None:
+    def __init__(self, outline: Outline, paired: Mapping[int, int]) -> None:
+        """`paired` gives the old position of each statement that both versions have."""
         self.outline, self.paired = outline, paired
 
     @cached_property
@@ -37,12 +38,25 @@ class _Version:
         """A header that changed places with its neighbours is unpaired on both sides, and has stayed all the same."""
         outline, between = self.outline, list[int]()
         while (parent := outline.parents[position]) >= 0:
-            key = outline.statement(parent).key
-            if parent in self.paired or key in other.unpaired_keys:
+            if parent in self.paired:
+                return _Home(self.paired[parent], outline.arms[position], tuple(between))
+            if (key := outline.statement(parent).key) in other.unpaired_keys:
                 return _Home(key, outline.arms[position], tuple(between))
             between.append(parent)
             position = parent
-        return _Home("", 0, tuple(between))
+        return _Home(-1, 0, tuple(between))
+
+    def owner(self, position: int) -> int:
+        """The header around a statement. For one under `else` or another clause, that is the `if` or the `try`."""
+        parent = self.outline.parents[position]
+        return self.outline.parents[parent] if parent >= 0 and self.outline.arms[parent] == CLAUSE else parent
+
+    @cached_property
+    def bare_clauses(self) -> dict[int, int]:
+        """Each `else` and `finally` that only this version has in its place, with the position of its `if` or `try`."""
+        outline = self.outline
+        clauses = (position for position in self.unpaired if outline.arms[position] == CLAUSE)
+        return {position: outline.parents[position] for position in clauses if outline.statement(position).bracket}
 
     @cached_property
     def _broken_blocks(self) -> set[tuple[int, int]]:
@@ -52,14 +66,24 @@ class _Version:
 
 
 def in_their_blocks(old: Outline, new: Outline, pairs: Pairs, certain: Pairs, origins: Sequence[int]) -> Pairs:
-    """The pairs without the statements that crossed a header which stays. Those in `certain` are kept in any case.
+    """The pairs without the statements that crossed a header which stays.
 
-    A header that is added or removed around a whole block is no crossing: that header is the change.
+    A header that is added or removed around a whole block is no crossing: that header is the change. The pairs in
+    `certain` are kept, unless an `else` was put on their other side, which a diff shows as a change of that line alone.
     """
-    if len(pairs) == len(certain) and pairs == certain:
+    partners = {j: i for i, j in pairs} | {-1: -1}
+    before, after = _Version(old, {i: i for i, _ in pairs}), _Version(new, partners)
+    added = [clause for clause in after.bare_clauses if not origins[new.places[clause][0]]]
+    regrouped = {partners[new.parents[clause]] for clause in added if new.parents[clause] in partners}
+    if pairs == certain and not regrouped:
         return pairs
-    partners, sure = {j: i for i, j in pairs} | {-1: -1}, set(certain)
-    before, after = _Version(old, {i for i, _ in pairs}), _Version(new, partners.keys())
+    sure, openers = set(certain), _openers(before, after, added)
+
+    def has_changed_arms(i: int, j: int) -> bool:
+        if before.owner(i) not in regrouped or partners.get(after.owner(j)) != before.owner(i):
+            return False
+        was, now = old.parents[i], new.parents[j]
+        return (was in before.paired and now in after.bare_clauses) or (was in before.bare_clauses and now in partners)
 
     def has_stayed(i: int, j: int) -> bool:
         was, now = before.home(i, after), after.home(j, before)
@@ -76,9 +100,25 @@ def in_their_blocks(old: Outline, new: Outline, pairs: Pairs, certain: Pairs, or
     kept, dropped = [], set()
     for i, j in pairs:
         parent = new.parents[j]
-        is_plainly_there = partners.get(parent) == old.parents[i] and old.arms[i] == new.arms[j]
-        if (i, j) in sure or (parent not in dropped and (is_plainly_there or has_stayed(i, j))):
-            kept.append((i, j))
+        if (i, j) in sure:
+            stays = not (regrouped and has_changed_arms(i, j))
         else:
+            is_plainly_there = partners.get(parent) == old.parents[i] and old.arms[i] == new.arms[j]
+            stays = parent not in dropped and (is_plainly_there or has_stayed(i, j))
+        if not stays:
             dropped.add(j)
+        elif j not in openers:
+            kept.append((i, j))
     return kept
+
+
+def _openers(before: _Version, after: _Version, clauses: Sequence[int]) -> set[int]:
+    """The first statement under each of these clauses that an old `if` or `try` has gained.
+
+    A bare `else` has no row in a report, so this statement counts in its place, even if it is old code.
+    """
+    old, new = before.outline, after.outline
+    had = {(owner, old.statement(clause).key) for clause, owner in before.bare_clauses.items()}
+    owners = {clause: after.paired[new.parents[clause]] for clause in clauses if new.parents[clause] in after.paired}
+    gained = (clause for clause, owner in owners.items() if (owner, new.statement(clause).key) not in had)
+    return {clause + 1 for clause in gained if clause in new.parents[clause + 1 : clause + 2]}

@@ -4,239 +4,313 @@
 
 - The change renames a *definition* from `t` to `total`. Calling another function that exists is no rename.
 - No use of `t` is left in that definition's scope.
-- `total` was not in use there before, so swapping or merging two variables is no rename.
+- `total` was not in use there before, so swapping two variables is no rename.
+- Nothing else there becomes `total`, and `t` becomes nothing else, so neither is merging or splitting variables.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from covbot.analysis.edits.edit import Edit, outline_of
+from covbot.analysis.edits.edit import Edit
+from covbot.analysis.edits.scopes import CALL, Scopes, is_field_parameter, is_in_class
 from covbot.analysis.workspace import Workspace
-from covbot.languages.outline import LABEL, MEMBER, SEPARATOR, VARIABLE, Statement, names
+from covbot.languages.outline import LABEL, MEMBER, SEPARATOR, VARIABLE, Statement
 from covbot.languages.registry import LANGUAGES, language_name, language_of
 from covbot.model.diff import FileDiff
 
 # With one of these in a function, a variable can be reached without its name standing in the code.
-_INDIRECT_ACCESS = frozenset(
-    {"Global", "Nonlocal", "global"}
-    | {VARIABLE + name for name in ("locals", "vars", "eval", "exec", "compact", "extract", "binding")}
-)
+_INDIRECT_ACCESS = "locals", "vars", "eval", "exec", "compact", "extract", "binding", "get_defined_vars"
+# Beside one of these, a string is the name of an attribute or a function.
+_REFLECTION = re.compile(r"\b(?:(?:get|set|has|del)attr|attrgetter|methodcaller|__all__|__slots__|call_user_func)\b")
+_WITH_KEYWORD_ARGUMENTS = "python", "ruby", "php", "kotlin", "scala", "csharp", "swift"
+# In the other dynamic languages, what a file defines is known everywhere.
+_WITH_IMPORTS = "python", "javascript"
 # If more files than this hold the name, it is too common to prove anything about.
 _MOST_FILES = 60
 
 Pair = tuple[Statement, Statement]
 
 
+class _Difference(NamedTuple):
+    """A word that two lookalikes do not share. A scope is None unless the word is a local variable or parameter."""
+
+    old: str
+    new: str
+    old_scope: range | None
+    new_scope: range | None
+
+
+class _Lookalike(NamedTuple):
+    before: Statement
+    after: Statement
+    differences: set[_Difference]
+
+
 class _Rename(NamedTuple):
+    """Of a name that other files can use."""
+
     old: str
     new: str
     file: "_ChangedFile"
-    scope: range | None  # the new lines in which a local name holds; None for a name that other files can use
-    is_parameter: bool = False
-    is_member: bool = False
-
-
-class _Names:
-    """The names in one version of a file."""
-
-    def __init__(self, path: str, lines: Sequence[str]) -> None:
-        outline = outline_of(path, lines)
-        self.statements = [outline.statement(n) for n in range(len(outline.places))] if outline else []
-        self.is_complete = outline is not None
-
-    def within(self, lines: range) -> set[str]:
-        """All the words of the statements on these lines."""
-        return {word for found in self.statements if found.first in lines for word in found.key.split(SEPARATOR)}
-
-    def is_local(self, statement: Statement, word: str) -> bool:
-        if word[:2] != VARIABLE:
-            return False
-        functions = statement.enclosing
-        return word[2:] in statement.parameters or any(word[2:] in self._locals[span.start] for span in functions)
-
-    @cached_property
-    def shared(self) -> set[str]:
-        """The names that are no local variable or parameter, each with its mark."""
-        return {word for found in self.statements for word in names(found.key) if not self.is_local(found, word)}
-
-    @cached_property
-    def defined(self) -> set[str]:
-        """The names that it defines for other files to use."""
-        defining = ((found, name) for found in self.statements for name in found.defines)
-        return {name for found, name in defining if not found.enclosing or MEMBER + name in names(found.key)}
-
-    def hides(self, name: str, lines: range | None = None) -> bool:
-        """Whether the name may be in code that could not be read."""
-        unread = (found for found in self.statements if found.kind == "unparsed")
-        return not self.is_complete or any(
-            name in found.key and (not lines or found.first in lines) for found in unread
-        )
-
-    @cached_property
-    def _locals(self) -> defaultdict[int, set[str]]:
-        """By the first line of each function."""
-        found = defaultdict[int, set[str]](set)
-        for statement in self.statements:
-            for span in statement.functions:
-                found[span.start] |= statement.parameters
-            for span in statement.enclosing[:1] if statement.block and statement.block.kind != "class" else ():
-                variables = {word[2:] for word in names(statement.key) if word[:2] == VARIABLE}
-                found[span.start] |= (statement.defines | statement.parameters) & variables
-        return found
+    is_member: bool
+    owner: int  # the last line of its class's header; 0 outside a class
 
 
 class _ChangedFile:
     def __init__(self, diff: FileDiff, edit: Edit, workspace: Workspace) -> None:
         self.path, self.pairs = diff.path or "", edit.lookalikes
-        language = language_of(self.path)
-        self.is_dynamic = bool(language and language.dynamic)
-        self._diff, self._workspace = diff, workspace
+        language, self._lines = language_of(self.path), workspace.lines(self.path)
+        self.family, self.is_dynamic = _family(self.path), bool(language and language.dynamic)
+        self.before, self.after = Scopes(self.path, diff.old_lines(self._lines)), Scopes(self.path, self._lines)
+        self.lookalikes = [self._compared(self.before.find(old), self.after.find(new)) for old, new in self.pairs]
 
     @cached_property
-    def before(self) -> _Names:
-        return _Names(self.path, self._diff.old_lines(self._workspace.lines(self.path)))
+    def text(self) -> str:
+        return "\n".join(self._lines)
 
-    @cached_property
-    def after(self) -> _Names:
-        return _Names(self.path, self._workspace.lines(self.path))
+    def _compared(self, old: Statement, new: Statement) -> _Lookalike:
+        before, after = self.before, self.after
+        words = {(was, now) for was, now in zip(before.words(old), after.words(new), strict=True) if was != now}
+        found = {_Difference(was, now, before.scope(old, was), after.scope(new, now)) for was, now in words}
+        return _Lookalike(old, new, found)
 
 
 def find_renames(edits: Sequence[tuple[FileDiff, Edit]], workspace: Workspace) -> dict[str, list[Pair]]:
     """For each file, its statements that are the same but for proven renames."""
     files = [_ChangedFile(diff, edit, workspace) for diff, edit in edits if edit.lookalikes]
-    read = cache(lambda path: _Names(path, workspace.lines(path)))
-    renames: defaultdict[tuple[str, str], list[_Rename]] = defaultdict(list)
-    for file in files:
-        for pair in file.pairs:
-            for rename in _renamed_definitions(file, pair):
-                renames[rename.old, rename.new].append(rename)
-    holds_elsewhere = cache(lambda rename: _holds_in_other_files(rename, workspace, read))
-
-    def is_explained(file: _ChangedFile, pair: Pair, old: str, new: str) -> bool:
-        candidates = renames.get((old[2:], new[2:]), ())
-        if not candidates:
-            return False
-        if file.before.is_local(pair[0], old) or file.after.is_local(pair[1], new):
-            return any(rename.file is file and rename.scope and pair[1].first in rename.scope for rename in candidates)
-        for rename in candidates:
-            if rename.scope is not None:
-                # A keyword argument follows the parameter, in a call of that function.
-                if old[:2] == LABEL and rename.is_parameter and _calls(pair[1], rename):
-                    return True
-            elif _fits(rename, file, old, new, workspace) and holds_elsewhere(rename):
-                return True
-        return False
-
+    proof = _Proof(files, workspace)
     return {
         file.path: [
-            pair for pair in file.pairs if all(is_explained(file, pair, *names) for names in _differences(pair))
+            pair for pair, found in zip(file.pairs, file.lookalikes, strict=True) if proof.explains(file, found)
         ]
         for file in files
     }
 
 
-def _differences(pair: Pair) -> set[tuple[str, str]]:
-    return {(old, new) for old, new in zip(names(pair[0].key), names(pair[1].key), strict=True) if old != new}
+class _Proof:
+    """The renames of one change."""
 
+    def __init__(self, files: Sequence[_ChangedFile], workspace: Workspace) -> None:
+        self._workspace, self._read = workspace, {file.path: file.after for file in files}
+        self._locals = {file: _renamed_locals(file) for file in files}
+        # Both by the old and the new name.
+        self._shared = defaultdict[tuple[str, str], list[_Rename]](list)
+        self._parameters = defaultdict[tuple[str, str], list[tuple[_ChangedFile, range]]](list)
+        pairs = [pair for file in files for pair in file.lookalikes]
+        read = {each.old for pair in pairs for each in pair.differences if each.old[2:] not in pair.before.defines}
+        for file in files:
+            for rename in _renamed_definitions(file, read):
+                self._shared[rename.old, rename.new].append(rename)
+            for old, new, _, scope in self._locals[file] if file.family in _WITH_KEYWORD_ARGUMENTS else ():
+                if scope and new[2:] in file.after.header(scope).parameters:
+                    self._parameters[old[2:], new[2:]].append((file, scope))
+        self._holds_elsewhere, self._others = cache(self._holds_in_other_files), cache(self._files_holding)
 
-def _renamed_definitions(file: _ChangedFile, pair: Pair) -> Iterator[_Rename]:
-    """The renames that this pair makes, as far as its own file can prove them."""
-    before, after = pair
-    for old_word, new_word in _differences(pair):
-        old, new = old_word[2:], new_word[2:]
-        is_parameter = old in before.parameters and new in after.parameters and old_word[:2] == VARIABLE
-        if old_word[:2] == LABEL or not (is_parameter or (old in before.defines and new in after.defines)):
-            continue
-        in_class = after.block is not None and after.block.kind == "class"
-        is_member = in_class or old_word[:2] == MEMBER
-        if is_parameter or (after.enclosing and not is_member):
-            scope = _scope(after, is_parameter)
-            if _holds_locally(file, old, new, _surroundings(before, is_parameter), scope):
-                yield _Rename(old, new, file, scope, is_parameter)
-        elif _holds_in_its_file(file, old, new, is_member):
-            # An attribute that is only ever assigned, such as `self.timeout`, may be read by a base class.
-            is_assigned = old_word[:2] == MEMBER and after.enclosing
-            uses = (other for other in file.pairs if old not in other[0].defines)
-            if not is_assigned or any((old_word, new_word) in _differences(other) for other in uses):
-                yield _Rename(old, new, file, None, is_member=is_member)
+    def explains(self, file: _ChangedFile, pair: _Lookalike) -> bool:
+        return all(self._is_renamed(file, pair, difference) for difference in pair.differences)
 
+    def _is_renamed(self, file: _ChangedFile, pair: _Lookalike, difference: _Difference) -> bool:
+        old, new = difference.old[2:], difference.new[2:]
+        if difference.old_scope or difference.new_scope:
+            if difference not in self._locals[file] or self._leaves_a_keyword(file, pair.before, old):
+                return False
+            if not is_field_parameter(pair.before, old):
+                return True
+        if difference.old[:2] == LABEL:
+            parameters = self._parameters.get((old, new), ())
+            if any(_passes_to(file, pair.after, home, scope) for home, scope in parameters):
+                return True
+        renames = self._shared.get((old, new), ())
+        return any(_fits(rename, file, difference) and self._holds_elsewhere(rename) for rename in renames)
 
-def _scope(statement: Statement, is_parameter: bool) -> range:
-    if is_parameter and (statement.functions or statement.kind == "statement" or not statement.enclosing):
-        return range(statement.first, max([statement.last, *(span.end for span in statement.functions)]) + 1)
-    return range(statement.enclosing[0].start, statement.enclosing[0].end + 1)
-
-
-def _surroundings(statement: Statement, is_parameter: bool) -> range:
-    """The lines in which a new name could take over another variable's uses: the nearest named function."""
-    named = [span for span in (*statement.functions, *statement.enclosing) if span.name]
-    scope = _scope(statement, is_parameter)
-    return range(min(named[0].start, scope.start), max(named[0].end + 1, scope.stop)) if named else scope
-
-
-def _holds_locally(file: _ChangedFile, old: str, new: str, old_lines: range, new_lines: range) -> bool:
-    now = file.after.within(new_lines)
-    if VARIABLE + old in now or not _INDIRECT_ACCESS.isdisjoint(now) or file.after.hides(old, new_lines):
+    def _leaves_a_keyword(self, file: _ChangedFile, header: Statement, name: str) -> bool:
+        """Whether a call still passes this parameter by its old name. Elsewhere a compiler would say so."""
+        if name not in header.parameters or not file.is_dynamic or file.family not in _WITH_KEYWORD_ARGUMENTS:
+            return False
+        callee = _callee(header)
+        for path in {file.path, *(self._others(callee, file.family) or ())} if callee else ():
+            if any(re.search(rf"\b{re.escape(name.lstrip('$'))}[=:]", line) for line in self._workspace.lines(path)):
+                scopes = self._scopes(path)
+                for words in map(scopes.words, scopes.holding(name)):
+                    is_call = VARIABLE + callee in words or (path != file.path and MEMBER + callee in words)
+                    if LABEL + name.lstrip("$") in words and (is_call or CALL + callee in words):
+                        return True
         return False
-    return VARIABLE + new not in file.before.within(old_lines) and not file.before.hides(new, old_lines)
+
+    def _holds_in_other_files(self, rename: _Rename) -> bool:
+        file, old = rename.file, rename.old
+        paths = self._others(old, file.family)
+        if paths is None:
+            return False
+        others = {path: self._scopes(path) for path in paths if path != file.path}
+        namesakes = [other for other in others.values() if other.defines(old)]
+        # Where something else has both names, a caller may have switched from one of those to the other.
+        if any(other.defines(rename.new) for other in namesakes):
+            return False
+        if not file.is_dynamic:
+            return True
+        marks = (MEMBER, CALL) if rename.is_member else (VARIABLE, MEMBER, CALL)
+        users = [path for path, other in others.items() if _has_shared(other, marks, old) or other.hides(old)]
+        if rename.is_member:
+            return bool(namesakes) or not users
+        if file.family not in _WITH_IMPORTS and not namesakes:
+            return not users
+        use = _use_through_module(_module_names(file.path)[0], re.escape(old))
+        return not any(re.search(use, "\n".join(self._workspace.lines(path))) for path in users)
+
+    def _files_holding(self, name: str, family: str | None) -> Sequence[str] | None:
+        endings = [f".{ending}" for ending in LANGUAGES if _family(f"a.{ending}") == family]
+        found = self._workspace.files_holding(name, endings)
+        return None if found is None or len(found) > _MOST_FILES else sorted(found)
+
+    def _scopes(self, path: str) -> Scopes:
+        if path not in self._read:
+            self._read[path] = Scopes(path, self._workspace.lines(path))
+        return self._read[path]
 
 
-def _holds_in_its_file(file: _ChangedFile, old: str, new: str, is_member: bool) -> bool:
+# Local variables and parameters
+
+
+def _renamed_locals(file: _ChangedFile) -> set[_Difference]:
+    found = {difference for pair in file.lookalikes for difference in pair.differences}
+    defined = {
+        difference
+        for before, after, differences in file.lookalikes
+        for difference in differences
+        if difference.old[2:] in before.defines | before.parameters
+        and difference.new[2:] in after.defines | after.parameters
+    }
+    local = [difference for difference in found if difference.old_scope and difference.new_scope]
+    ends = {each: ((each.old, each.old_scope), (each.new, each.new_scope)) for each in local}
+    clear = _one_to_one(ends.values())
+    return {each for each in local if each in defined and ends[each] in clear and _holds_locally(file, each)}
+
+
+def _holds_locally(file: _ChangedFile, difference: _Difference) -> bool:
+    old, new, old_scope, new_scope = difference
+    assert old_scope and new_scope
+    if _is_near(file.after, old, new_scope) or _is_near(file.before, new, old_scope):
+        return False
+    if any(file.after.uses(mark + name, new_scope) for mark in (VARIABLE, CALL) for name in _INDIRECT_ACCESS):
+        return False
+    # In `width := width()` and `def f(limit=limit)`, the second of the two is something from outside.
+    first = file.before.uses(old, old_scope)[0]
+    if "global" in first.key.split(SEPARATOR):
+        return False
+    if file.before.words(first).count(old) == 1:
+        return True
+    is_header = first.functions or first.conditions or old[2:] in first.parameters or "sizeof" in first.key
+    return bool(is_header) and not (file.before.is_shared(old) and file.before.is_shared(new))
+
+
+def _is_near(version: Scopes, word: str, scope: range) -> bool:
+    """Whether the function has this word, other than for a variable that is never visible in this scope."""
+    function = version.named_function(scope)
+    others = (version.scope(found, word) for found in version.uses(word, function))
+    is_visible = any(other is None or (other.start < scope.stop and scope.start < other.stop) for other in others)
+    return is_visible or version.hides(word[2:], function)
+
+
+def _passes_to(file: _ChangedFile, statement: Statement, home: _ChangedFile, function: range) -> bool:
+    """Whether a statement calls the function whose parameter was renamed, so that a keyword argument has to follow."""
+    callee, words = _callee(home.after.header(function)), file.after.words(statement)
+    # In `def get(self, timeout): return self.session.get(timeout=timeout)`, the call is of another `get`.
+    is_inside = file is home and statement.position in function
+    marks = (VARIABLE, CALL) if is_inside else (VARIABLE, CALL, MEMBER)
+    return file.family == home.family and any(mark + callee in words for mark in marks)
+
+
+def _callee(header: Statement) -> str:
+    """The name by which the function is called, which for a constructor is that of its class."""
+    parts = header.functions[0].name.split(".") if header.functions else [""]
+    return parts[-2] if parts[1:] and parts[-1] in ("__init__", "__new__", "__construct", "initialize") else parts[-1]
+
+
+# Functions, classes, members and a file's own variables
+
+
+def _renamed_definitions(file: _ChangedFile, read: Set[str]) -> list[_Rename]:
+    """As far as their own file can prove them. `read` are the old words that change where they are not defined."""
+    found = set(_changed_definitions(file, read))
+    ends = {rename: ((rename.old, rename.owner), (rename.new, rename.owner)) for rename in found}
+    clear = _one_to_one(ends.values())
+    return [rename for rename in found if ends[rename] in clear and _holds_in_its_file(rename)]
+
+
+def _changed_definitions(file: _ChangedFile, read: Set[str]) -> Iterator[_Rename]:
+    for before, after, differences in file.lookalikes:
+        for old_word, new_word, scope, _ in differences:
+            old, new = old_word[2:], new_word[2:]
+            is_field = is_field_parameter(before, old)
+            if old_word[:2] == LABEL or (scope and not is_field):
+                continue
+            # An attribute that is only ever assigned, such as `self.timeout`, may be read by a base class.
+            is_only_assigned = old_word[:2] == MEMBER and after.enclosing and old_word not in read
+            if file.before.is_definition(before, old) and file.after.is_definition(after, new) and not is_only_assigned:
+                owner = next((block.header_end for block in after.blocks if block.kind == "class"), 0)
+                yield _Rename(old, new, file, is_field or is_in_class(after) or old_word[:2] == MEMBER, owner)
+
+
+def _holds_in_its_file(rename: _Rename) -> bool:
+    old, new, file, is_member, _ = rename
+    if any(re.fullmatch(r"__\w+__", name) for name in (old, new)):  # the language itself calls these
+        return False
     # Where a compiler checks names, a `.size` that is left must be another type's.
-    marks = (VARIABLE, MEMBER) if is_member and file.is_dynamic else (VARIABLE,)
-    is_left = any(mark + old in file.after.shared for mark in marks) or old in file.after.defined
-    was_taken = any(mark + new in file.before.shared for mark in marks) or new in file.before.defined
+    marks = (VARIABLE, CALL, MEMBER) if is_member and file.is_dynamic else (VARIABLE, CALL)
+    is_left = _has_shared(file.after, marks, old) or file.after.defines(old) or _is_named_in_text(file, old)
+    was_taken = _has_shared(file.before, marks, new) or file.before.defines(new)
     return not (is_left or was_taken or file.after.hides(old) or file.before.hides(new))
 
 
-def _calls(statement: Statement, rename: _Rename) -> bool:
-    """Whether a statement names the function whose parameter was renamed, or that function's class."""
-    assert rename.scope
-    header = (found for found in rename.file.after.statements if found.first == rename.scope.start)
-    callees = {part for found in header for span in found.functions for part in span.name.split(".")}
-    return not callees.isdisjoint(word[2:] for word in names(statement.key))
+def _is_named_in_text(file: _ChangedFile, name: str) -> bool:
+    """As in `getattr(self, "size")`, or Ruby's `attr_reader :size`."""
+    bare = name.lstrip("@")
+    for found in file.after.holding(bare):
+        words = found.key.split(SEPARATOR)
+        if f":{bare}" in words and (bare == name or any(word[2:].startswith("attr_") for word in words)):
+            return True
+        if any(word[1:] in (f"'{name}'", f'"{name}"') for word in words) and _REFLECTION.search(found.key):
+            return True
+    return False
 
 
-def _fits(rename: _Rename, file: _ChangedFile, old: str, new: str, workspace: Workspace) -> bool:
+def _fits(rename: _Rename, file: _ChangedFile, difference: _Difference) -> bool:
     """Whether this use can be one of the renamed definition."""
-    if _family(file.path) != _family(rename.file.path) or new in file.before.shared:
+    is_bare = difference.old[:2] in (VARIABLE, CALL)
+    if file.family != rename.file.family or file.before.is_shared(difference.new):
         return False
-    if old in file.after.shared and old[:2] == VARIABLE:
+    if is_bare and file.after.is_shared(difference.old):
         return False
-    if rename.is_member or not file.is_dynamic or (file is rename.file and old[:2] == VARIABLE):
+    if rename.is_member or not file.is_dynamic:
         return True
-    text = "\n".join(workspace.lines(file.path))
-    return file is not rename.file and any(re.search(rf"\b{name}\b", text) for name in _module_names(rename.file.path))
+    if file is rename.file or (is_bare and file.family not in _WITH_IMPORTS):
+        return is_bare
+    modules = "|".join(_module_names(rename.file.path))
+    return difference.old[:2] != LABEL and re.search(rf"\b(?:{modules})\b", file.text) is not None
 
 
-def _holds_in_other_files(rename: _Rename, workspace: Workspace, read: Callable[[str], _Names]) -> bool:
-    path, old = rename.file.path, rename.old
-    endings = [f".{ending}" for ending in LANGUAGES if _family(f"a.{ending}") == _family(path)]
-    found = workspace.files_holding(old, endings)
-    if found is None or len(found) > _MOST_FILES:
-        return False
-    others = {other: read(other) for other in found if other != path}
-    # Where something else has both names, a caller may have switched from one of those to the other.
-    if any({old, rename.new} <= other.defined for other in others.values()):
-        return False
-    if not rename.file.is_dynamic:
-        return True
-    if rename.is_member:
-        has_namesake = any(old in other.defined for other in others.values())
-        return has_namesake or not any(MEMBER + old in other.shared or other.hides(old) for other in others.values())
-    module = _module_names(path)[0]
-    use = (
-        rf"\b{module}(?:\.|::){re.escape(old)}\b"
-        rf"|\b{module} import (?:\([^)]*|.*)\b{re.escape(old)}\b|\b{module} import \*"
-        rf"|\{{[^}}]*\b{re.escape(old)}\b[^}}]*\}}\s*(?:from|= require\().*\b{module}\b"
+def _has_shared(version: Scopes, marks: Iterable[str], name: str) -> bool:
+    return any(version.is_shared(mark + name) for mark in marks)
+
+
+def _one_to_one(pairs: Iterable[tuple[Hashable, Hashable]]) -> set[tuple[Hashable, Hashable]]:
+    """Those that share neither side with another."""
+    distinct = set(pairs)
+    sources, targets = Counter(old for old, _ in distinct), Counter(new for _, new in distinct)
+    return {(old, new) for old, new in distinct if sources[old] == targets[new] == 1}
+
+
+def _use_through_module(module: str, name: str) -> str:
+    """A pattern for `module.name`, and for an import of the name from that module."""
+    return (
+        rf"\b{module}(?:\.|::){name}\b"
+        rf"|\b{module} import (?:\([^)]*|.*)\b{name}\b|\b{module} import \*"
+        rf"|\{{[^{{}}]*\b{name}\b[^{{}}]*\}}\s*(?:from|= require\().*\b{module}\b"
     )
-    # Ruby and PHP have no imports, so there any use of a name that nothing else defines is one of this.
-    has_imports = _family(path) in ("python", "javascript") or any(old in other.defined for other in others.values())
-    users = (other for other, seen in others.items() if {VARIABLE + old, MEMBER + old} & seen.shared or seen.hides(old))
-    return not any(not has_imports or re.search(use, "\n".join(workspace.lines(other))) for other in users)
 
 
 def _module_names(path: str) -> list[str]:

@@ -17,7 +17,8 @@ _TYPES = "annotation", "returns", "type_params"
 _DEFINING = frozenset(
     {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
 )
-_SPECIAL = _DEFINING | {ast.Attribute, ast.keyword, ast.arg, ast.alias, ast.comprehension, ast.AnnAssign}
+_SCOPING = ast.Global, ast.Nonlocal
+_SPECIAL = _DEFINING | {ast.Attribute, ast.keyword, ast.arg, ast.alias, ast.comprehension, ast.AnnAssign, *_SCOPING}
 _NOTHING: frozenset[str] = frozenset()
 
 
@@ -43,7 +44,7 @@ def read_words(node: Any, typing: TypingNames, in_class: bool) -> Words:
             kind = type(item)
         if kind is ast.Name:
             words.append(VARIABLE + item.id)
-            if type(item.ctx) is ast.Store and type(node) is not ast.AugAssign:
+            if type(item.ctx) is ast.Store:
                 defines.append(item.id)
         elif kind is ast.Constant:
             # Python refuses to print a very long integer in decimal.
@@ -62,6 +63,8 @@ def read_words(node: Any, typing: TypingNames, in_class: bool) -> Words:
                     types += filter(None, (getattr(item, field, None) for field in _TYPES))
         else:
             words.append(f":{item!r}")
+    if type(node) is ast.AugAssign:  # `n += 1` needs an `n` that exists
+        defines.clear()
     erased = read_words(types, typing, in_class).key if types else ""
     return Words(SEPARATOR.join(words), erased, frozenset(defines) or _NOTHING, frozenset(parameters) or _NOTHING)
 
@@ -95,6 +98,8 @@ def _names_in(node: Any, defines: list[str], parameters: list[str]) -> list[str]
         return [MEMBER + node.attr]
     if kind is ast.keyword:
         return [LABEL + node.arg if node.arg else "**"]
+    if kind in _SCOPING:
+        return [VARIABLE + name for name in node.names]
     if kind is ast.arg:
         parameters.append(node.arg)
         return [VARIABLE + node.arg]
@@ -113,7 +118,7 @@ def _names_in(node: Any, defines: list[str], parameters: list[str]) -> list[str]
 def _children(kind: Any) -> Callable[[Any], Sequence[Any]]:
     skipped = _NO_MEANING + _TYPES + (_BLOCKS if issubclass(kind, _HAS_BLOCKS) else ())
     if kind in _SPECIAL:
-        skipped += "name", "asname", "attr", "arg"
+        skipped += "name", "asname", "attr", "arg", *["names"] * (kind in _SCOPING)
     names = [name for name in kind._fields if name not in skipped]
     # `attrgetter` gives a tuple only for several names.
     return attrgetter(*names) if len(names) > 1 else lambda node: [getattr(node, name) for name in names]

@@ -1,0 +1,74 @@
+"""Folding the functions that no hunk touches, and reusing a syntax tree, only save time."""
+
+from random import Random
+
+from covbot.analysis.edits.edit import plain_edit, quick_edit
+from tests.support.changes import line_diff
+from tests.support.programs import Layout, printed, random_file
+
+
+def essence(edit):
+    """An edit without the numbering of its units, which passing over functions changes."""
+
+    def side(found):
+        def units(positions):
+            return sorted(
+                (u.first, u.last, u.key, u.depth, len(u.extent)) for u in map(found.statements.get, positions)
+            )
+
+        neighbours = sorted((found.statements[p].first, p + 1 in found.statements) for p in found.statements)
+        return units(found.unpaired), units(found.stray), units(found.statements), neighbours
+
+    pairs = [(old.first, new.first) for old, new in edit.same]
+    added = [edit.new.statements[position].first for position in edit.new.unpaired]
+    around = {(line, name) for name, start, _, _, end, _ in edit.functions for line in added if start <= line <= end}
+    return side(edit.old), side(edit.new), pairs, around, edit.declarations_only
+
+
+AWKWARD = [
+    '"""Doc\nat the margin."""',
+    "z = '''\ndef fake(a):\n    b = 1\n    c = 2\n    d = 3\n'''",
+    "z = [\n1,\n]",
+    "z = 1 + \\\n2",
+    "z = 'a\\\nb'  # it's \"\"\"",
+    "pass\n# at the margin",
+]
+
+
+def test_the_quick_path_agrees_with_the_plain_one_in_python():
+    quick = 0
+    for seed in range(150):
+        random = Random(seed)
+        old = printed(random_file(random, "f", 6)[:-1], "py", random.choice([Layout(), Layout(width=40)]))[0]
+        for _ in range(random.randrange(3)):
+            at = random.choice([n for n, line in enumerate(old) if line.startswith("    return")])
+            indent = old[at].removesuffix(old[at].lstrip())
+            old[at:at] = [f"{indent}z = 0", f"{indent}z += 1"]
+            old[at:at] = (indent + random.choice(AWKWARD)).split("\n")
+        if random.random() < 0.3:
+            old = ["class Holder:", *(f"    {line}" if line else "" for line in old)]
+        new = list(old)
+        for _ in range(random.randint(1, 3)):
+            at, other = sorted(random.sample(range(len(new)), 2))
+            indent = new[at].removesuffix(new[at].lstrip())
+            match random.randrange(7):
+                case 0:
+                    del new[at : at + random.randint(1, 3)]
+                case 1:
+                    new.insert(at, new[other])
+                case 2:
+                    new[at:other] = [f'{indent}z = """', *new[at:other], '"""']
+                case 3:
+                    new[at] = new[at].replace('"', "'").replace("load", "fetch", random.randrange(2))
+                case 4:
+                    new.insert(at, f"{indent}{random.choice(['@cached', '# note', 'import os', 'pass'])}")
+                case 5:
+                    new[at:other] = [f"{indent}if ready:", *(f"    {line}" for line in new[at:other])]
+                case _:
+                    new.insert(at, new.pop(other))
+        for before, after in (old, new), (new, old):
+            diff = line_diff("m.py", before, after)
+            if found := quick_edit(diff, after):
+                quick += 1
+                assert essence(found) == essence(plain_edit(diff, after)), seed
+    assert quick > 30
