@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-OUTPUTS = ("--html", "--badge")
+OUTPUTS = ("--html", "--badge", "--cobertura")
 MEANINGS = {0: "nothing blocks this change", 1: "a gate failed"}
 
 
@@ -42,7 +42,7 @@ def commit_and_test(root: Path, folder: str, message: str, report: str) -> None:
     run(root, "git", "add", "--all")
     run(root, "git", "commit", "--message", message)
     coverage = (sys.executable, "-m", "coverage")
-    run(root, *coverage, "run", "--branch", "--source=shop", "-m", "unittest", "discover", "tests")
+    run(root, *coverage, "run", "-m", "unittest", "discover", "tests")
     run(root, *coverage, "xml", "-o", report)
 
 
