@@ -63,6 +63,8 @@ def _appears_again(entry: Advice, lines: Sequence[str]) -> bool:
     code = re.escape(entry.code.removesuffix("…"))
     if entry.text.endswith(("true", "false")):
         code = rf"(?:if|unless|while|guard)[ (]*{code}|{code}\)? \?"
+    elif entry.code.isidentifier():
+        code = rf"\b{code}\b"
     return bool(code and re.search(code, " ".join(" ".join(lines).split())))
 
 
@@ -191,7 +193,7 @@ def _way_not_taken(condition: Condition, line: int, evidence: Evidence) -> _Sent
     }.get(kind, "{} was not seen both true and false")
     code = _subject(condition.code) if kind in ("if", "unless", "else") else _header(condition.code)
     if kind == "operator" or (kind in ("if", "unless", "ternary") and re.search(r"&&|\|\||\b(?:and|or)\b", code)):
-        sentence = "Not every part of {} was seen to decide the result"
+        sentence = "Not every branch of {} was taken"
     elif kind in ("if", "unless", "ternary") and branches and branches.total > 2:  # as in a macro
         sentence = "Not every branch on the line of {} was taken"
     return sentence, code

@@ -50,7 +50,8 @@ def provenance(outcome: Outcome) -> str:
     parts = [f"Read {some(reports)}" if reports else "Read no report"]
     if context.has_patch and commits.base:
         base = commits.base[:7]
-        parts.append(f"compared with {f'{context.base_branch} at {base}' if context.base_branch else base}")
+        is_named = context.base_branch and not context.base_branch.startswith(base)  # --base may be a hash
+        parts.append(f"compared with {f'{context.base_branch} at {base}' if is_named else base}")
     if commits.baseline and (commits.baseline != commits.base or not context.has_patch):
         behind = f", {counted(context.baseline_behind, 'commit')} earlier" if context.baseline_behind else ""
         parts.append(f"baseline from {commits.baseline[:7]}{behind}")

@@ -182,3 +182,16 @@ def test_a_template_cannot_link_out_of_the_repository(project, tmp_path):
     (project.root / "own.j2").symlink_to(tmp_path / "secret")
     assert project.measure().check("--template=own.j2").refused("own.j2", "outside")
     assert project.check("--template=missing.j2").refused("missing.j2")
+
+
+def test_a_base_given_as_a_hash_is_named_once(project):
+    base = project.sha()
+    assert f"compared with {base[:7]}." in project.append(STOCK, RESTOCK).commit().measure().comment("--base", base)
+
+
+def test_an_uncalled_function_is_named_once_for_all_its_gaps(project):
+    project.land({ROUTES: "def fin():\n    return 0\n"})
+    wrapped = "def fin():\n    try:\n        return 0\n    finally:\n        print()\n"
+    assert (
+        project.write({ROUTES: wrapped, SUITE: "import depot.routes\n"}).measure().comment().count("calls `fin`") == 1
+    )

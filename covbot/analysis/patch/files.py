@@ -156,7 +156,7 @@ class PatchFinder:
         counted, uncounted, inherited, unlisted = rule_on_statements(parsed, self._workspace, settings)
         patch = replace(patch, excuses=excuses, evidence=evidence, counted=counted, uncounted=uncounted)
         if unlisted and patch.state == "measured":
-            patch = replace(patch, unlisted=unlisted, reason="the reports have no row for some of its changed code")
+            patch = replace(patch, unlisted=unlisted, reason="no report lists some of its changed code")
         return replace(patch, inherited=inherited)
 
     def _lost_its_tests(self, excuse: Excuse, path: str, fresh: FileCoverage) -> bool:
