@@ -1,4 +1,7 @@
-"""Makes docs/images/ from covbot's real output on the example: `uv run scripts/pictures.py`. Needs Chromium."""
+"""Makes docs/images/ from covbot's real output on the example: `uv run scripts/pictures.py`.
+
+Needs Chromium, and the fonts Liberation, DejaVu and Noto Color Emoji.
+"""
 
 import html
 import os
@@ -75,7 +78,7 @@ def main() -> None:
         (folder / "terminal.html").write_text(terminal_page(), encoding="utf-8")
         demo("--html", str(folder / "report.html"))
         # Each picture ends where this element does.
-        for picture, width, last in (("comment", 820, "body"), ("terminal", 820, "body"), ("report", 1100, ".file")):
+        for picture, width, last in (("comment", 820, "body"), ("terminal", 860, "body"), ("report", 1100, ".file")):
             browser.open(folder / f"{picture}.html", width)
             bottom = browser.evaluate(f"document.querySelector('{last}').getBoundingClientRect().bottom")
             image = IMAGES / f"{picture}.png"

@@ -54,7 +54,7 @@ def test_the_demo_fails_its_gate_and_leaves_the_page_with_its_caller(tmp_path):
     assert done.returncode == 0 and "covbot exited with 1" in done.stderr
     for words in ("73.33% of diff hit (target 80.00%)", "3 missed, 1 partial", "4 moved lines not counted"):
         assert words in done.stdout
-    assert "Never taken: the jump to line 11" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "test_coupons.Coupons.test_welcome" in (tmp_path / "page.html").read_text(encoding="utf-8")
     assert (tmp_path / "badge.svg").exists()
 
 
