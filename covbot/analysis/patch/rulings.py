@@ -64,7 +64,11 @@ def rule_on_statements(file: ParsedFile, workspace: Workspace, settings: Setting
             reasons.update(dict.fromkeys(added.intersection(changed), "excluded"))
     # A label counts for the code under it, unless that code counts itself.
     taken = {row.row for row in rows}
-    rows += [row for label in labels if (row := count_label(*label, evidence)) and row.row not in taken]
+    for label, changed in labels:
+        if row := count_label(label, changed, evidence):
+            rows += [row] if row.row not in taken else []
+        elif file.is_measured and rowless.ruling(label) == "unlisted":
+            unlisted.update(changed)
     if settings.partials == "hit":
         rows = [row._replace(state=HIT) if row.state == PARTIAL else row for row in rows]
 

@@ -25,7 +25,7 @@ class RowlessStatements:
             return "unlisted" if statement.first in self._would_be_listed else "excluded"
         if any(statement.first in lines for lines in self._marked) or exclusions.is_marked(statement, evidence.text):
             return "excluded"
-        is_code = statement.kind == "statement" and (statement.enclosing or statement.functions)
+        is_code = statement.kind in ("statement", "label") and (statement.enclosing or statement.functions)
         return "unlisted" if is_code and self._is_in_unlisted_code(statement) else "not-code"
 
     def _is_in_unlisted_code(self, statement: Statement) -> bool:
