@@ -90,7 +90,7 @@ def _cause(row: Counted, evidence: Evidence, outline: Callable[[], Outline | Non
     if isinstance(row.cause, FunctionSpan):
         return _never_called(row.cause, evidence)
     if row.cause and (row.state != MISS or evidence.ran(row.statement.lines)):
-        return _way_not_taken(row.cause, row.branch_line, evidence)
+        return _way_not_taken(_widest(row.cause, row.statement), row.branch_line, evidence)
     return _where_it_stopped(row.statement, evidence, outline) if row.state == MISS else None
 
 
@@ -100,8 +100,7 @@ def _why_never_reached(statement: Statement, evidence: Evidence) -> _Sentence | 
         if block.function and evidence.was_called(block.function) is False:
             return _never_called(block.function, evidence)
         if block.kind in (*_NEVER_ENTERED, "switch") and block.code and evidence.ran(block.lines) is False:
-            header = range(block.header_end - block.code.count("\n"), block.header_end + 1)
-            if block.kind not in ("else", "case", "catch") and evidence.ran(header) is False:
+            if block.kind not in ("case", "catch") and evidence.ran(_deciding_lines(block, evidence.text)) is False:
                 return None
             if block.kind != "switch":
                 return _never_entered(block)
@@ -112,6 +111,15 @@ def _why_never_reached(statement: Statement, evidence: Evidence) -> _Sentence | 
         if condition.kind in ("case", "catch") and not evidence.ran(statement.lines):
             return _never_entered(condition)
     return None
+
+
+def _deciding_lines(block: Block, text: Sequence[str]) -> range:
+    """The lines of a block's header. For an `else`, those of its `if`."""
+    opening, *rest = block.code.split("\n")
+    start = block.header_end - len(rest)
+    if block.kind == "else":
+        start = next((line for line in range(start, 0, -1) if opening.strip() in text[line - 1]), 0)
+    return range(start, start + len(rest) + 1) if start else range(0)
 
 
 def _where_it_stopped(
@@ -163,6 +171,14 @@ def _never_called(function: FunctionSpan, evidence: Evidence) -> _Sentence:
 def _never_entered(block: Block | Condition) -> _Sentence:
     is_test = block.kind in ("if", "else", "unless")
     return _NEVER_ENTERED[block.kind], _subject(block.code) if is_test else _header(block.code)
+
+
+def _widest(condition: Condition, statement: Statement) -> Condition:
+    """All of `a && b && c` for its part `a && b`, since a report does not say which operator's branch was missed."""
+    if condition.kind != "operator":
+        return condition
+    around = (found for found in statement.conditions if found.kind == "operator" and condition.code in found.code)
+    return max(around, key=lambda found: len(found.code), default=condition)
 
 
 def _way_not_taken(condition: Condition, line: int, evidence: Evidence) -> _Sentence:

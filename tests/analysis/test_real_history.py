@@ -126,3 +126,51 @@ def test_a_condition_or_a_result_that_was_never_compiled_is_named(tmp_path, old,
     code = "int rate(int kind) {\n#ifdef _WIN32\n  if (kind > 1)\n    return 7;\n#endif\n  return 19;\n}\n"
     result = judged(tmp_path, "tax.c", code, code.replace(old, new), {1: 1, 6: 1})
     assert result.file("tax.c")["unlisted_lines"] == [line]
+
+
+def test_a_case_that_was_never_compiled_is_named(tmp_path):
+    code = """\
+int rate(int kind) {
+  switch (kind) {
+#ifdef _WIN32
+  case 1:
+    return 7;
+#endif
+  case 5:
+    return 9;
+  case 3:
+    break;
+  }
+  return 19;
+}
+"""
+    after = code.replace("case 1", "case 2").replace("case 3", "case 4")
+    assert judged(tmp_path, "tax.c", code, after, {1: 1, 2: 2, 8: 1, 12: 1}).file("tax.c")["unlisted_lines"] == [4]
+
+
+def test_an_else_is_not_blamed_on_a_condition_that_no_test_reached(project):
+    code = """\
+def rate(kind):
+    if kind == 1:
+        return 7
+    elif kind == 2:
+        return 9
+    else:
+        return 19
+"""
+    assert python_advice(project, code, "stock.rate(1)\n") == [(2, "`kind == 1` was never false")]
+
+
+def test_a_missed_branch_is_not_pinned_on_one_operator_of_several(tmp_path):
+    before = "class Tax {\n  boolean due(int a, int b) {\n    return true;\n  }\n}\n"
+    condition = "a > 0 && b > 0 && a > b"
+    branches = "".join(f"BRDA:3,0,{arm},{count}\n" for arm, count in enumerate([1, 1, 1, 1, 1, 0]))
+    result = judged(tmp_path, "Tax.java", before, before.replace("true", condition), {3: 3}, branches)
+    assert advice(result) == [(3, f"Not every branch of `{condition}` was taken")]
+
+
+def test_a_constructor_is_told_from_the_one_that_tests_call(tmp_path):
+    called = "class Tax {\n  Tax(int kind) {\n    check(kind);\n  }\n"
+    after = called + "  Tax() {\n    this(1);\n  }\n}\n"
+    result = judged(tmp_path, "Tax.java", called + "}\n", after, {3: 1, 6: 0}, "FN:3,<init>\nFNDA:1,<init>\n")
+    assert advice(result) == [(6, "No test calls this `Tax.Tax`")]

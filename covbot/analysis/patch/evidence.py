@@ -55,7 +55,9 @@ class Evidence:
 
     def has_namesake_that_ran(self, function: FunctionSpan) -> bool:
         """Whether a test calls another function of the file that has this name, such as an overload."""
-        return function.name.rpartition(".")[2] in self._names_that_ran
+        owner, _, name = function.name.rpartition(".")
+        is_constructor = name == owner.rpartition(".")[2]
+        return not self._names_that_ran.isdisjoint(("<init>", ".ctor", name) if is_constructor else (name,))
 
     def has_code_that_never_ran(self, line: int) -> bool:
         """Whether a span that never ran starts on this line, and has code on it."""
