@@ -83,6 +83,8 @@ def last_header_line(header: ast.AST) -> int:
 def _without_style(node: Any, types: list[Any], in_class: bool) -> Any:
     if type(node) is ast.Delete and len(node.targets) == 1 and type(node.targets[0]) is ast.Tuple:
         return ast.Delete(node.targets[0].elts)  # formatters add and drop these parentheses
+    if type(node) is ast.Return and type(node.value) is ast.Constant and node.value.value is None:
+        return ast.Return(None)
     if type(node) is ast.AnnAssign and node.value and not in_class:
         types.append(node.annotation)
         return ast.Assign([node.target], node.value)
