@@ -132,6 +132,8 @@ def _where_it_stopped(
     last_run = next((line for line in range(statement.first - 1, start - 1, -1) if evidence.ran([line])), None)
     if last_run is None:
         return None if statement.enclosing else ("No test runs the top level of this file", "")
+    if (block := statement.block) and block.kind == "class" and last_run < block.lines.start:
+        return "No test makes use of {}", _header(block.code)
     after = statement.after  # the usual case, which spares reading the whole file
     if after and after.first <= last_run and (evidence.ran(after.if_true) or after.if_true.start == after.last):
         return "{} was never false", _subject(after.code)
@@ -223,7 +225,8 @@ def _ways_not_taken(condition: Condition, line: int, evidence: Evidence) -> set[
 
 
 def _header(code: str) -> str:
-    return _HEADER_END.sub("", " ".join(code.split()).removeprefix("} "))
+    code = " ".join(code.split()).removeprefix("} ")
+    return _HEADER_END.sub("", code) or code
 
 
 def _subject(header: str) -> str:

@@ -174,3 +174,15 @@ def test_a_constructor_is_told_from_the_one_that_tests_call(tmp_path):
     after = called + "  Tax() {\n    this(1);\n  }\n}\n"
     result = judged(tmp_path, "Tax.java", called + "}\n", after, {3: 1, 6: 0}, "FN:3,<init>\nFNDA:1,<init>\n")
     assert advice(result) == [(6, "No test calls this `Tax.Tax`")]
+
+
+def test_an_enum_that_never_loaded_is_not_blamed_on_the_class_around_it(tmp_path):
+    code = "class Tax {\n  static int base = load();\n  enum Zone {\n    HOME(7);\n  }\n}\n"
+    result = judged(tmp_path, "Tax.java", code, code.replace("(7)", "(9)"), {2: 1, 3: 0, 4: 0})
+    assert advice(result) == [(4, "No test makes use of `enum Zone`")]
+
+
+@pytest.mark.parametrize(("value", "patch"), [("None", (0, 0)), ("False", (0, 1)), ("0", (0, 1))])
+def test_spelling_out_a_returned_none_is_no_change(tmp_path, value, patch):
+    code = "def rate(kind):\n    return\n"
+    assert judged(tmp_path, "tax.py", code, code.replace("return", f"return {value}"), {1: 1, 2: 0}).patch == patch
