@@ -1,7 +1,7 @@
 """The one interface for a language."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from covbot.languages.outline import Outline
 from covbot.model.diff import FileDiff
@@ -18,6 +18,14 @@ class Reader(Protocol):
 
         This only saves time. A reader that cannot do it gives None.
         """
+
+
+@runtime_checkable
+class IgnoresIndentation(Protocol):
+    """A reader that can show, without reading any statement, that a change of indentation changes nothing."""
+
+    def is_indentation(self, lines: Sequence[str], numbers: Sequence[int]) -> bool:
+        """Whether the white space that starts each of these lines has no meaning, as it would inside a string."""
 
 
 class Files(NamedTuple):

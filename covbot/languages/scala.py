@@ -33,6 +33,7 @@ _GRAMMAR = Grammar(
             "=": "function_definition",
         }
     ),
+    indentation_matters=True,
     annotations=types("annotation"),
     parentheses=frozenset(),  # the grammar does not know the precedence of every operator
     strings=types("string interpolated_string character_literal"),

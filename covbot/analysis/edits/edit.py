@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from covbot.analysis.edits.alignment import Pairs
 from covbot.analysis.edits.pairing import best_pairs, lookalikes, may_pair_better, untouched_pairs
-from covbot.languages.language import Reader
+from covbot.languages.language import IgnoresIndentation, Reader
 from covbot.languages.outline import FunctionSpan, Outline, Region, Statement
 from covbot.languages.registry import language_of
 from covbot.model.diff import FileDiff, old_place
@@ -55,7 +55,8 @@ def find_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
     # A git filter can make the diff speak of other lines than the file has.
     if any(hunk.new_stop - 1 > len(lines) for hunk in diff.hunks[-1:]) or not _is_worth_parsing(lines):
         return None
-    return (quick_edit(diff, lines) if diff.old_path and diff.path else None) or plain_edit(diff, lines)
+    quick = (reindented(diff, lines) or quick_edit(diff, lines)) if diff.old_path and diff.path else None
+    return quick or plain_edit(diff, lines)
 
 
 def plain_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
@@ -90,6 +91,25 @@ def quick_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
         return None
     edit = _edit(old, new, untouched, pairs, origins)
     return edit if old.folded.isdisjoint(edit.old.statements) and new.folded.isdisjoint(edit.new.statements) else None
+
+
+def reindented(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
+    """For a file in which only the indentation changed, one pair of statements that stands for all of those lines."""
+    reader = _reader(diff.path or "")
+    if not isinstance(reader, IgnoresIndentation) or not diff.hunks:
+        return None
+    if any([*map(str.lstrip, hunk.removed)] != [*map(str.lstrip, hunk.added)] for hunk in diff.hunks):
+        return None
+    if not reader.is_indentation(lines, list(diff.added_lines())):
+        return None
+    code = [
+        (hunk.old_start + offset, hunk.new_start + offset)
+        for hunk in diff.hunks
+        for offset, text in enumerate(hunk.added)
+        if text.strip("(){}[],; \t") and not text.lstrip().startswith(("//", "/*", "* ", "*/", "# "))
+    ]
+    old, new = (Statement(-1, side[0], side[-1], "", side, side) for side in zip(*code or [(1, 1)], strict=True))
+    return Edit(Side(), Side(), [(old, new)] if code else [], (), b"", (), (), declarations_only=False)
 
 
 def _reader(path: str) -> Reader:

@@ -58,6 +58,7 @@ class Grammar(NamedTuple):
     header_parts: Set[str] = frozenset()  # still part of the header, although they come after its end
     wrappers: Set[str] = frozenset()  # statements that take the role of their last child, as `export` does
     simple: Set[str] = frozenset()  # statements that hold no others unless they have a `{`, and can be read later
+    indentation_matters: bool = False
     # A statement's role, where its type alone does not tell.
     role_of: Callable[["Node"], Role | None] | None = None
     # Whether this statement marks the next one as test code.

@@ -41,6 +41,22 @@ class SyntaxReader(NamedTuple):
         new = _walked(grammar, tree, source, len(lines), _clear_of(new_hunks))
         return (old, new) if old and new else None
 
+    def is_indentation(self, lines: Sequence[str], numbers: Sequence[int]) -> bool:
+        if self.grammar.indentation_matters:
+            return False
+        grammar, tree = self._parse(_encoded(lines))
+        root = tree.root_node
+        if root.has_error:
+            return False
+        for number in numbers:
+            # What lies around the line break before this line
+            node = root.descendant_for_point_range((number - 2, 1 << 30), (number - 1, 0)) if number > 1 else None
+            while node is not None and node.type not in grammar.blocks:
+                if node.type in grammar.strings or node.type.startswith("heredoc"):
+                    return False
+                node = node.parent
+        return True
+
     def _parse(self, source: bytes) -> tuple[Grammar, "Tree"]:
         tree = _parser(self.grammar.module).parse(source)
         if tree.root_node.has_error and self.alternative:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -31,13 +30,20 @@ _DECISIONS |= {"switch": "switch", "case": "case", "catch": "catch", "else": "el
 _HEADERS = frozenset({*_DECISIONS, "function", "closure", "class", "plain", "finally"})
 _TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+|\+\+|--|&&|\|\||[^\s\\]""")
 _QUOTED_BYTES = 400
+# Code with more nodes than this could be nested too deeply to read, which must show before it is too late.
+MOST_NODES_READ_LATER = 200
 
 
 class Source:
-    def __init__(self, data: bytes) -> None:
+    """One file, with the tables that make the commonest nodes quick to read."""
+
+    def __init__(self, data: bytes, grammar: Grammar) -> None:
         self.data = data
         # One character for each byte, so that the tree's offsets fit it.
         self.text = data.decode("latin-1")
+        self.marks = dict.fromkeys(grammar.members, MEMBER) | dict.fromkeys(grammar.variables, VARIABLE)
+        self.set_aside = {*grammar.comments, *grammar.annotations, *grammar.blocks, *grammar.roles}
+        self.special = {*self.set_aside, *grammar.rewrites, *grammar.erased, *grammar.strings, "ERROR"}
 
     def quote(self, start: int, stop: int) -> str:
         """Source to show to people."""
@@ -68,8 +74,12 @@ def last_line(node: Node) -> int:
 
 
 class Scan:
-    def __init__(self, grammar: Grammar, source: Source, scope: str, of_if: str = "") -> None:
-        """`of_if` is the header of the `if` that a clause belongs to."""
+    def __init__(self, grammar: Grammar, source: Source, scope: str, of_if: str = "", *, skim: bool = False) -> None:
+        """`of_if` is the header of the `if` that a clause belongs to.
+
+        To `skim` is to find only the statement's place and bodies, and to pass over code that can hold no body.
+        """
+        self._skim = skim
         self.grammar, self.source, self._text = grammar, source, source.text
         self._scope, self._of_if = scope, of_if
         self.words: list[str] = []
@@ -93,14 +103,14 @@ class Scan:
         self._catch_up(node.end_byte)
         return self
 
-    @cached_property
+    @property
     def key(self) -> str:
         words = self.words
         while words and words[-1] in (";", ","):
             words.pop()
         return SEPARATOR.join(words) if words != [HOLE] else ""
 
-    @cached_property
+    @property
     def lines(self) -> tuple[int, ...]:
         return tuple(sorted(self._lines)) or (self._first,)
 
@@ -174,6 +184,9 @@ class Scan:
 
     def visit(self, node: Node, header: _Header | None = None) -> None:
         grammar, kind = self.grammar, node.type
+        if self._skim and self._holds_no_body(node, kind):
+            self.add(node, "…")
+            return
         if kind in grammar.rewrites and grammar.rewrites[kind](self, node):
             return
         if kind in grammar.variables:
@@ -215,8 +228,7 @@ class Scan:
         groups = kind.endswith(("_expression", "binary", "unary", "conditional")) and not self._continues_chain(node)
         if groups:
             words.append(OPEN)
-        for index, child in enumerate(children):
-            self._child(node, children, index, child, header)
+        self._children(node, children, header)
         if groups:
             words.append(CLOSE)
             if grammar.concatenation and words[-2][0] == STRING and words[-3] == grammar.concatenation:
@@ -227,6 +239,36 @@ class Scan:
             self._note_condition(node, role, children)
 
     # Words
+
+    def _children(self, node: Node, children: Sequence[Node], header: _Header | None) -> None:
+        """Most nodes are one plain token. For those it does in one step what `_child` does in several."""
+        text, marks, special, words = self._text, self.source.marks, self.source.special, self.words
+        short_circuits = self.grammar.short_circuits
+        for index, child in enumerate(children):
+            kind = child.type
+            if kind not in special and not child.child_count:
+                start, stop = child.byte_range
+                word = text[start:stop]
+                is_plain = word and word not in short_circuits and word.isascii() and "\n" not in word
+                if is_plain and (kind != "," or not _is_trailing(children, index, self.grammar)):
+                    if start != self._read_to and text[self._read_to : start] != " ":
+                        self._catch_up(start)
+                    self._read_to = stop
+                    mark = marks.get(kind)
+                    words.append((MEMBER if words and words[-1] in _ACCESS else mark) + word if mark else word)
+                    if not self._is_one_line:
+                        line = child.start_point[0] + 1
+                        self._lines[line] = word not in _PUNCTUATION or self._lines.get(line, False)
+                    continue
+            self._child(node, children, index, child, header)
+
+    def _holds_no_body(self, node: Node, kind: str) -> bool:
+        """Only for a grammar in which a body inside an expression needs a brace."""
+        if kind in self.source.set_aside or node == self._root or node.has_error:
+            return False
+        text = self.text(node)
+        is_small = node.descendant_count <= MOST_NODES_READ_LATER
+        return is_small and "{" not in text and "\n" not in text and not text.startswith(("@", "[", "#"))
 
     def _child(self, node: Node, children: Sequence[Node], index: int, child: Node, header: _Header | None) -> None:
         grammar, kind = self.grammar, child.type
@@ -494,6 +536,7 @@ def _interpolations(node: Node, grammar: Grammar) -> Iterator[Node]:
 
 def _is_trailing(children: Sequence[Node], index: int, grammar: Grammar) -> bool:
     """Whether a comma only ends a list. After another comma or an opening bracket it makes a hole instead."""
-    later = (children[n].type for n in range(index + 1, len(children)))
-    following = next((kind for kind in later if kind not in grammar.comments), "")
-    return following in _CLOSERS and children[index - 1].type not in (",", "[")
+    for following in range(index + 1, len(children)):
+        if (kind := children[following].type) not in grammar.comments:
+            return kind in _CLOSERS and children[index - 1].type not in (",", "[")
+    return False

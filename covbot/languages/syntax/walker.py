@@ -8,12 +8,10 @@ from tree_sitter import Node
 
 from covbot.languages.outline import CLAUSE, CODE, Block, Condition, FunctionSpan, Kind, Outline, Region, Statement
 from covbot.languages.syntax.grammar import CLAUSES, Grammar, Role
-from covbot.languages.syntax.scan import Body, Scan, Source, last_line
+from covbot.languages.syntax.scan import MOST_NODES_READ_LATER, Body, Scan, Source, last_line
 
 DEEPEST = 100  # blocks inside one another
 _SHORTEST_FOLD = 4  # lines
-# A statement with more nodes than this could be nested too deeply to read, which must show before it is too late.
-_MOST_NODES_READ_LATER = 200
 
 _KINDS: dict[Role | None, Kind] = {
     "function": "function",
@@ -41,14 +39,16 @@ class _Found(NamedTuple):
     node: Node
     kind: Kind
     place: _Place
-    scan: Scan | None  # none until it is needed
     after: Condition | None
+    role: Role | None = None
+    of_if: str = ""
+    scan: Scan | None = None  # a full one, if it could not wait
 
 
 class Walker:
     def __init__(self, grammar: Grammar, source: bytes, untouched: Callable[[int, int], bool] | None) -> None:
         """`untouched` says of a first and a last line whether the code on them may be folded."""
-        self._grammar, self._source, self._untouched = grammar, Source(source), untouched
+        self._grammar, self._source, self._untouched = grammar, Source(source, grammar), untouched
         self._found: list[_Found] = []
         self._places: list[tuple[int, int]] = []
         self._stops: dict[int, int] = {}  # for a header, the position after the last statement under it
@@ -124,15 +124,16 @@ class Walker:
         elif node.is_error:
             kind = "unparsed"
         if kind in ("folded", "unparsed") or (kind == "declaration" and not node.has_error) or self._can_wait(node):
-            self._found.append(_Found(node, kind, place, None, after))
+            self._found.append(_Found(node, kind, place, after))
             self._places.append((first, last))
             return None
 
-        scan = Scan(grammar, self._source, place.scope, of_if).read(node, role)
-        if node.type in grammar.blocks and not scan.key:
-            kind = "bracket"
-        self._found.append(_Found(node, "unparsed" if scan.broken else kind, place, scan, after))
-        self._places.append((scan.lines[0], scan.lines[-1]))
+        skim = bool(grammar.simple) and not node.has_error
+        scan = Scan(grammar, self._source, place.scope, of_if, skim=skim).read(node, role)
+        kind = "unparsed" if scan.broken else "bracket" if node.type in grammar.blocks else kind
+        self._found.append(_Found(node, kind, place, after, role, of_if, None if skim else scan))
+        lines = scan.lines
+        self._places.append((lines[0], lines[-1]))
         self._functions += (function for function in scan.functions if function.name)
         owner = place.parent if place.arm == CLAUSE else position
         for arm, body in enumerate(scan.bodies):
@@ -158,7 +159,7 @@ class Walker:
             return
         # An `else` that the grammar has no node for.
         position, line = len(self._found), body.keyword.start_point[0] + 1
-        self._found.append(_Found(body.keyword, "bracket", place, None, None))
+        self._found.append(_Found(body.keyword, "bracket", place, None))
         self._places.append((line, line))
         self._body(body._replace(role=None), place, position, position, 0)
 
@@ -172,19 +173,19 @@ class Walker:
             node.type in self._grammar.simple
             and self._source.data.find(b"{", node.start_byte, node.end_byte) < 0
             and not node.has_error
-            and node.descendant_count <= _MOST_NODES_READ_LATER
+            and node.descendant_count <= MOST_NODES_READ_LATER
         )
 
     def _statement(self, position: int) -> Statement:
-        node, kind, place, scan, after = self._found[position]
+        node, kind, place, after, role, of_if, scan = self._found[position]
         first, last = self._places[position]
         leads = not position or self._places[position - 1][0] < first
-        if scan is None and kind != "statement":
+        if kind != "statement" and position not in self._stops:
             text = self._source.text[node.start_byte : node.end_byte]
             key = text if kind in ("folded", "unparsed") else Scan.words_of_text(text)
             lines = tuple(range(first, last + 1))
             return Statement(position, first, last, key, lines, (), place.depth, kind, first, leads, block=place.block)
-        scan = scan or Scan(self._grammar, self._source, place.scope).read(node, None)
+        scan = scan or Scan(self._grammar, self._source, place.scope, of_if).read(node, role)
         named = next((function.name for function in scan.functions if function.name), "") if scan.is_function else ""
         return Statement(
             position,
