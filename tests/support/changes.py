@@ -35,7 +35,7 @@ def git_diff(folder, path, old, new, context=0):
 
 def never_run(lines):
     """Coverage in which each line with more than brackets, `else` or `end` is missed."""
-    states = [NONE if re.fullmatch(r"\W*(?:else|end)?\W*", line) else MISS for line in lines]
+    states = [NONE if re.fullmatch(r"\W*+(?:else|end)?\W*", line) else MISS for line in lines]
     return FileCoverage(bytes([NONE, *states]).rstrip(b"\0"))
 
 

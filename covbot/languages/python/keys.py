@@ -60,7 +60,8 @@ def read_words(node: Any, typing: TypingNames, in_class: bool) -> Words:
                 if type(item) is ast.AnnAssign:  # in a class, where dataclasses and their like act on it
                     items.append(item.annotation)
                 else:
-                    types += filter(None, (getattr(item, field, None) for field in _TYPES))
+                    for found in filter(None, (getattr(item, field, None) for field in _TYPES)):
+                        (items if _holds_a_call(found) else types).append(found)
         else:
             words.append(f":{item!r}")
     if type(node) is ast.AugAssign:  # `n += 1` needs an `n` that exists
@@ -78,6 +79,11 @@ def last_header_line(header: ast.AST) -> int:
         elif kind is list:
             items += item
     return max((getattr(item, "end_lineno", 0) for item in items[1:]), default=0)
+
+
+def _holds_a_call(annotation: Any) -> bool:
+    """The `Depends(login)` of `Annotated[User, Depends(login)]` is code, not a type."""
+    return isinstance(annotation, ast.Subscript) and any(type(node) is ast.Call for node in ast.walk(annotation))
 
 
 def _without_style(node: Any, types: list[Any], in_class: bool) -> Any:
