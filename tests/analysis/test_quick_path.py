@@ -2,9 +2,11 @@
 
 from random import Random
 
+import pytest
+
 from covbot.analysis.edits.edit import plain_edit, quick_edit
-from tests.support.changes import line_diff
-from tests.support.programs import Layout, printed, random_file
+from tests.support.changes import counted_code, line_diff
+from tests.support.programs import DIALECTS, ROUNDS, Layout, printed, random_file
 
 
 def essence(edit):
@@ -72,3 +74,53 @@ def test_the_quick_path_agrees_with_the_plain_one_in_python():
                 quick += 1
                 assert essence(found) == essence(plain_edit(diff, after)), seed
     assert quick > 30
+
+
+@pytest.mark.parametrize("ending", [ending for ending in DIALECTS if ending != "py"])
+def test_the_quick_path_agrees_with_the_plain_one(ending):
+    quick = 0
+    for seed in range(9 * ROUNDS):
+        random = Random(f"{ending} {seed}")
+        old = printed(random_file(random, "f", 4), ending, random.choice([Layout(), Layout(width=40)]))[0]
+        new = list(old)
+        for _ in range(random.randint(1, 2)):
+            at = random.randrange(1, len(new))
+            other = random.randrange(at, min(at + 12, len(new)))
+            match random.randrange(6):
+                case 0:
+                    del new[at : at + random.randint(1, 3)]
+                case 1:
+                    new.insert(at, new[other])
+                case 2:
+                    new[at:other] = ["/*", *new[at:other], "*/"]
+                case 3:
+                    new[at] = new[at].replace("(", "(7, ", 1)
+                case 4:
+                    new[at:other] = ["if (ready) {", *new[at:other], "}"]
+                case _:
+                    new.insert(at, new.pop(other))
+        before, after = random.sample([old, new], 2)
+        diff = line_diff(f"m.{ending}", before, after)
+        if found := quick_edit(diff, after):
+            quick += 1
+            assert essence(found) == essence(plain_edit(diff, after)), seed
+    assert quick >= 2 * ROUNDS
+
+
+@pytest.mark.parametrize(
+    ("ending", "opening", "closing"),
+    [
+        ("js", "x = `", "`;"),
+        ("go", "var x = `", "`"),
+        ("java", 'class A { String x = """', '"""; }'),
+        ("kt", 'val x = """', '"""'),
+        ("cs", 'var x = @"', '";'),
+        ("cpp", 'auto x = R"(', ')";'),
+        ("rs", 'fn f() { println!("', '"); }'),
+        ("rb", "x = <<TEXT", "TEXT"),
+        ("php", "<?php $x = <<<TEXT", "TEXT;"),
+        ("swift", 'let x = """', '"""'),
+    ],
+)
+def test_indentation_inside_a_string_is_a_change(ending, opening, closing):
+    assert counted_code(*({f"a.{ending}": f"{opening}\n{indent}text\n{closing}\n"} for indent in ("", "  ")))

@@ -39,7 +39,9 @@ def _replacements(edit: Edit, excused: tuple[Collection[int], Collection[int]]) 
         for position, gap in side.gaps.items():
             if position not in excused[index] and not side.statements[position].bracket:
                 stretches[gap][index].append(side.statements[position])
-    renamed = {(old.function, new.function) for old, new in edit.lookalikes if old.function}
+    renamed = {
+        (old.function, new.function) for old, new in edit.lookalikes if old.function and new.position in excused[1]
+    }
     for removed, added in stretches.values():
         if len(removed) * len(added) > _MOST_COMPARISONS:
             continue

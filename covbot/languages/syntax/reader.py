@@ -1,9 +1,10 @@
 """Parsing with tree-sitter, within bounds."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from itertools import accumulate
+from time import thread_time
 from typing import TYPE_CHECKING, NamedTuple
 
 from covbot.languages.outline import Outline
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
 
 # With more hunks than this, adjusting the new version's tree takes longer than parsing the old version afresh.
 _MOST_HUNKS_TO_REUSE = 50
+# Recovering from some errors takes the parser quadratic time. Ordinary code needs a tenth of this CPU time, or less.
+_SECONDS, _SECONDS_PER_BYTE = 1, 5e-6
+_CHUNK = 4096  # bytes
+# A tree with more nodes than both of these is minified code, even among lines of the usual length.
+_MANY_NODES, _MOST_NODES_PER_LINE = 50_000, 100
 
 
 class SyntaxReader(NamedTuple):
@@ -31,13 +37,17 @@ class SyntaxReader(NamedTuple):
         old_lines = diff.old_lines(lines)
         source, old_source = _encoded(lines), _encoded(old_lines)
         grammar, tree = self._parse(source)
-        if tree.root_node.has_error or len(diff.hunks) > _MOST_HUNKS_TO_REUSE:
-            old_tree = _parser(grammar.module).parse(old_source)
-        else:
-            old_tree = _parser(grammar.module).parse(old_source, _with_change_undone(tree, diff, source))
+        if tree is None:
+            return None
+        old_grammar, old_tree = grammar, None
+        if not tree.root_node.has_error and len(diff.hunks) <= _MOST_HUNKS_TO_REUSE:
+            old_tree = _parsed(grammar, old_source, _with_change_undone(tree, diff, source))
+        # How the parser recovers from an error depends on what it could reuse.
+        if old_tree is None or old_tree.root_node.has_error or grammar is not self.grammar:
+            old_grammar, old_tree = self._parse(old_source)
         old_hunks = [(hunk.old_start, hunk.old_stop) for hunk in diff.hunks]
         new_hunks = [(hunk.new_start, hunk.new_stop) for hunk in diff.hunks]
-        old = _walked(grammar, old_tree, old_source, len(old_lines), _clear_of(old_hunks))
+        old = _walked(old_grammar, old_tree, old_source, len(old_lines), _clear_of(old_hunks))
         new = _walked(grammar, tree, source, len(lines), _clear_of(new_hunks))
         return (old, new) if old and new else None
 
@@ -45,9 +55,9 @@ class SyntaxReader(NamedTuple):
         if self.grammar.indentation_matters:
             return False
         grammar, tree = self._parse(_encoded(lines))
-        root = tree.root_node
-        if root.has_error:
+        if tree is None or tree.root_node.has_error:
             return False
+        root = tree.root_node
         for number in numbers:
             # What lies around the line break before this line
             node = root.descendant_for_point_range((number - 2, 1 << 30), (number - 1, 0)) if number > 1 else None
@@ -57,13 +67,32 @@ class SyntaxReader(NamedTuple):
                 node = node.parent
         return True
 
-    def _parse(self, source: bytes) -> tuple[Grammar, "Tree"]:
-        tree = _parser(self.grammar.module).parse(source)
-        if tree.root_node.has_error and self.alternative:
-            other = _parser(self.alternative.module).parse(source)
-            if not other.root_node.has_error:
+    def _parse(self, source: bytes) -> tuple[Grammar, "Tree | None"]:
+        tree = _parsed(self.grammar, source)
+        if tree and tree.root_node.has_error and self.alternative:
+            other = _parsed(self.alternative, source)
+            if other and not other.root_node.has_error:
                 return self.alternative, other
         return self.grammar, tree
+
+
+def _parsed(grammar: Grammar, source: bytes, reused: "Tree | None" = None) -> "Tree | None":
+    """None if that takes too long, or if the code is minified."""
+    parser = _parser(grammar.module)
+    deadline = thread_time() + _SECONDS + _SECONDS_PER_BYTE * len(source)
+    # The parser can be stopped only if it reads its source through a function.
+    parse = partial(
+        parser.parse,
+        lambda start, _: source[start : start + _CHUNK],
+        progress_callback=lambda *_: thread_time() > deadline,
+    )
+    try:
+        tree = parse(reused) if reused else parse()
+    except ValueError:
+        parser.reset()  # or it would go on from there with the next file
+        return None
+    root = tree.root_node
+    return None if root.descendant_count > max(_MANY_NODES, _MOST_NODES_PER_LINE * root.end_point[0]) else tree
 
 
 @cache
@@ -79,12 +108,12 @@ def _encoded(lines: Sequence[str]) -> bytes:
 
 
 def _walked(
-    grammar: Grammar, tree: "Tree", source: bytes, length: int, untouched: Callable[[int, int], bool] | None
+    grammar: Grammar, tree: "Tree | None", source: bytes, length: int, untouched: Callable[[int, int], bool] | None
 ) -> Outline | None:
     from covbot.languages.syntax.walker import Walker
 
     try:
-        return Walker(grammar, source, untouched).outline(tree.root_node, length)
+        return Walker(grammar, source, untouched).outline(tree.root_node, length) if tree else None
     except RecursionError:
         return None
 

@@ -482,8 +482,10 @@ class Scan:
         return is_if and self.grammar.roles.get("elsif") is None  # a language with `elsif` has no `else if`
 
     def _header_code(self, header: _Header | None) -> str:
+        if header is None or header.role in ("switch", "case", "plain"):
+            return ""
         blocks = (body.block for body in reversed(self.bodies) if body.role is None)
-        return next((block.code for block in blocks if block.kind in ("if", "unless")), "") if header else ""
+        return next((block.code for block in blocks if block.kind in ("if", "unless")), "")
 
     def _note_header(self, node: Node, decision: Decision, bodies: Sequence[Body]) -> None:
         first = node.start_point[0] + 1
@@ -498,7 +500,7 @@ class Scan:
         start, end = node.start_point[0] + 1, last_line(node)
         own = bodies[-1] if bodies and bodies[-1].block.kind == "plain" else None
         if own:
-            start = min((line for line in self._lines if line >= start), default=start)  # past its annotations
+            start = next((line for line in range(start, end + 1) if line in self._lines), start)  # past its annotations
             header_end, body = own.block.header_end, own.block.lines.start
             body = body if body > header_end else 0
         elif role == "closure" and (expression := node.child_by_field_name("body") or node.named_children[-1:]):
@@ -517,9 +519,9 @@ class Scan:
 
 
 def _joined(left: str, right: str) -> str | None:
-    """The word for two plain strings as one, unless an escape at the seam could take on another meaning."""
+    """The word for two plain strings as one, unless an escape or a `$name` at the seam could take on another meaning."""
     plain = all(word[:2] == f'{STRING}"' and word[-1] == '"' and word[1:4] != '"""' for word in (left, right))
-    return left[:-1] + right[2:] if plain and not re.search(r'\\(?:[0-7]{1,2}|x\w*)"$|[$#{]"$', left) else None
+    return left[:-1] + right[2:] if plain and not re.search(r'\\(?:[0-7]{1,2}|x\w*)"$|(?:[#{]|\$\w*)"$', left) else None
 
 
 def _lines_of(nodes: Sequence[Node]) -> range:
