@@ -78,7 +78,9 @@ def _by_its_lines(statement: Statement, changed: Sequence[int], evidence: Eviden
     changed_rows = [line for line in rows if line in touched]
     missed = [line for line in changed_rows if at(line) == MISS]
     cause, line = _what_never_ran(statement, touched, evidence)
-    if missed and missed == changed_rows:  # the statement ran, but not the part of it that changed
+    # Istanbul calls a line missed for a closure that starts on it. The code that makes the closure ran all the same.
+    starts_closure = isinstance(cause, FunctionSpan) and missed == [cause.start]
+    if missed and missed == changed_rows and not starts_closure:  # it ran, but not the part of it that changed
         return counted._replace(line=missed[0], state=MISS, row=missed[0], cause=cause, branch_line=line)
     if cause is None and missed:
         cause, line = next((found for found in statement.conditions if found.first <= missed[0] <= found.last), None), 0
@@ -145,8 +147,12 @@ def _branch_lines(condition: Condition, statement: Statement, others: Sequence[C
 
 def _is_other_side(condition: Condition, line: int, changed: set[int], evidence: Evidence) -> bool:
     """Whether the change lies in one side of a long `?:`, and only the other side was not taken."""
-    if condition.kind != "ternary" or line != condition.first or line in changed:
+    if condition.kind != "ternary" or line in changed:
         return False
     sides = {"true": condition.if_true, "false": condition.if_false}
+    if line != condition.first:  # V8 puts a branch where its side starts
+        return condition.first not in changed and any(
+            line in side and changed.isdisjoint(side) for side in sides.values()
+        )
     untaken = evidence.ways_not_taken(line)
     return bool(untaken) and all(changed.isdisjoint(sides[way]) for way in untaken)

@@ -91,6 +91,9 @@ def _regions(file: ParsedFile) -> dict[int, Reason]:
         if region.reason != "test" or not file.with_tests
         for line in region.lines
     }
+    for lines in exclusions.ignored_by_v8(file.evidence.text):
+        if MISS not in map(file.evidence.coverage.at, lines):  # a miss shows that another tool made the report
+            found |= dict.fromkeys(lines, "excluded")
     if markers := file.evidence.language.unapplied_exclusion:
         found |= {line: "excluded" for lines in exclusions.marked_ranges(file.evidence.text, markers) for line in lines}
     return found
