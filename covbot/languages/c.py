@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from covbot.languages.language import Conventions, Files, Language
+from covbot.languages.syntax import spellings
 from covbot.languages.syntax.grammar import Grammar, table, types
 from covbot.languages.syntax.reader import SyntaxReader
 from covbot.languages.tokens import by_tokens
@@ -14,13 +15,18 @@ if TYPE_CHECKING:
 
     from covbot.languages.syntax.scan import Scan
 
-
-def _adjacent_strings(scan: "Scan", node: "Node") -> bool:
-    """`"a" "b"` is `"ab"`."""
-    start = len(scan.words)
-    scan.visit_children(node)
-    scan.join_strings_from(start)
-    return True
+_MACRO = rb"_*[A-Z][A-Z\d_]{2,}+\b"
+_DECORATIONS = rb"(?m)" + rb"|".join(
+    [
+        rb"^[ \t]*+(?:class|struct) (%b)(?= \w+ *(?:final\b|[:{]|$))" % _MACRO,  # class API Cart {
+        rb"^(%b\()[\w *]++(\))(?= \w+\()" % _MACRO,  # API(int) total(
+        rb"^[ \t]*+(?:(?:static|extern|inline|virtual) )*+(%b)(?= [\w:<>]++[ *&]++[\w *&:]+\()"
+        % _MACRO,  # API int total(
+        rb"^(?:(?:static|extern|inline|const) )*+\w++[ *]++(%b)(?= \w+\()" % _MACRO,  # int WINAPI total(
+        rb"^[ \t]*+\w[\w *]*+\((%b)(?= \*\w+\)\()" % _MACRO,  # int (WINAPI *total)(
+        rb"^[ \t]*+(Q_OBJECT|Q_GADGET|\w*(?:BEGIN|END)_(?:NAMESPACE|DECLS))[ \t]*$",
+    ]
+)
 
 
 def _macro_body(scan: "Scan", node: "Node") -> bool:
@@ -46,6 +52,18 @@ def _is_cmake_test(path: str, files: Files) -> bool:
                 has_main = any(re.match(r"\s*(?:int\s+)?main\s*\(", line) for line in files.lines(path))
                 return len(listed) == 1 or has_main
     return False
+
+
+def _without_decorations(source: bytes) -> bytes:
+    """Blanks the macros that only decorate a declaration, which the parser would take for its type or its name."""
+
+    def blank(found: re.Match[bytes]) -> bytes:
+        text = bytearray(found[0])
+        for start, stop in (found.span(group) for group, macro in enumerate(found.groups(), 1) if macro):
+            text[start - found.start() : stop - found.start()] = b" " * (stop - start)
+        return bytes(text)
+
+    return re.sub(_DECORATIONS, blank, source)
 
 
 _C = Grammar(
@@ -81,10 +99,15 @@ _C = Grammar(
     ),
     wrappers=types("template_declaration labeled_statement"),
     simple=types("expression_statement return_statement declaration"),
+    for_parser=_without_decorations,
     annotations=types("attribute_declaration"),
     strings=types("string_literal raw_string_literal char_literal"),
     short_circuits=types("&& || and or"),
-    rewrites={"concatenated_string": _adjacent_strings, "preproc_arg": _macro_body},
+    rewrites={
+        "number_literal": spellings.number,
+        "concatenated_string": spellings.adjacent_strings,
+        "preproc_arg": _macro_body,
+    },
     members=types("field_identifier"),
     definitions=table(
         {

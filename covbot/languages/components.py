@@ -13,11 +13,12 @@ from covbot.model.diff import FileDiff
 _TAG = r"""(?:"[^"]*+"|'[^']*+'|\{[^{}]*+\}|[^<>])*+>"""
 _PIECE = re.compile(
     rf"<!--.*?(?:-->|\Z)|<style\b.*?(?:</style>|\Z)|<script\b{_TAG}(?P<script>.*?)(?:</script>|\Z)"
-    rf"|(?P<markup><{_TAG}|\S[^<]*)",
+    rf"|(?P<markup><{_TAG}|\{{[#:/][^}}]*+\}}|\S(?:(?<=\{{)[^{{}}]*+\}}|(?!\{{[#:/])[^<])*+)",
     re.S,
 )
-_WORD = re.compile(r"""'[^'\n]*'|[\w-]+|\S""")
+_WORD = re.compile(r"""'[^'\n]*'|\w+|\S""")
 _DECISION = re.compile(r"""\bv-(?:else-)?if="([^"]*)"|\{[#:](?:else )?if ([^}]*)""")
+_OPENS = re.compile(r"\{[#:]|<(?!(?:area|br|col|embed|hr|img|input|link|meta|source|track|wbr)[\s>])\w")
 _SCRIPTS = SyntaxReader(typescript.GRAMMAR, typescript.TSX_GRAMMAR)
 
 
@@ -57,9 +58,9 @@ def _only_scripts(text: str, pieces: Sequence[re.Match[str]]) -> str:
 
 
 def _markup(lines: Sequence[str], pieces: Sequence[re.Match[str]], position: int) -> Iterator[Statement]:
-    """Markup is not taken apart, so any of it may hold a condition, and only what directly follows one is under it."""
+    """Expressions are not taken apart, so any piece may hold a condition."""
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    previous = None
+    guards: list[Condition | None] = []  # for each open element or block, the innermost `if` around its content
     for piece in pieces:
         code = (piece["markup"] or "").rstrip()
         if not code:
@@ -69,20 +70,31 @@ def _markup(lines: Sequence[str], pieces: Sequence[re.Match[str]], position: int
         condition = Condition("other", first, own[-1], code[:400])
         if decision := _DECISION.search(code):
             condition = condition._replace(kind="if", code=decision[1] or decision[2] or "")
-        guard = previous if previous and previous.kind == "if" else None
+        if code.startswith(("</", "{/", "{:")):
+            del guards[-1:]
+        guard = guards[-1] if guards else None
+        if _OPENS.match(code) and not code.endswith("/>"):
+            guards.append(condition if decision else guard)
         yield Statement(
             position,
             first,
             own[-1],
-            key=" ".join(_WORD.findall(code)),
+            key=_key(code),
             lines=own,
             solid=own,
-            kind="bracket" if code.startswith("</") or code in ("<template>", "{/if}", "{/each}") else "statement",
+            kind="bracket" if code.startswith(("</", "{/")) or code in ("<template>", "{:else}") else "statement",
             anchor=first,
             conditions=(condition,),
             block=Block("if", guard.code, guard.last, range(first, own[-1] + 1)) if guard else None,
         )
-        position, previous = position + 1, condition
+        position += 1
+
+
+def _key(code: str) -> str:
+    """With double quotes around an attribute's value, and single ones around a string in an expression."""
+    if code.startswith("<"):
+        code = re.sub(r"(?<=[\w\]])='([^']*)'", lambda found: '="' + found[1].replace('"', "'") + '"', code)
+    return " ".join(_WORD.findall(code if code.startswith("<") else code.replace('"', "'")))
 
 
 COMPONENT = javascript.JAVASCRIPT._replace(reader=_ComponentReader())

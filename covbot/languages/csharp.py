@@ -1,8 +1,34 @@
 """C#."""
 
+import re
+from typing import TYPE_CHECKING
+
 from covbot.languages.language import Conventions, Language
-from covbot.languages.syntax.grammar import Grammar, table, types
+from covbot.languages.syntax import spellings
+from covbot.languages.syntax.grammar import Grammar, Role, table, types
 from covbot.languages.syntax.reader import SyntaxReader
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+
+def _without_conditionals(source: bytes) -> bytes:
+    """The grammar skips the code after `#else`. Without the directives, it reads every branch."""
+    return re.sub(rb"(?m)^[ \t]*+#[ \t]*+(?:if|elif|else|endif)\b.*", lambda found: b" " * len(found[0]), source)
+
+
+def _role_of(node: "Node") -> Role | None:
+    """`get;` holds no code, and neither does an abstract method."""
+    has_no_body = node.type in ("accessor_declaration", "method_declaration") and not node.child_by_field_name("body")
+    return "declaration" if has_no_body else None
+
+
+def _not_null(scan: "Scan", node: "Node") -> bool:
+    """`a!` is `a`."""
+    return node.children[-1].type == "!" and spellings.only(scan, node, node.children[0])
+
 
 _GRAMMAR = Grammar(
     "tree_sitter_c_sharp.language",
@@ -20,11 +46,12 @@ _GRAMMAR = Grammar(
             "default-value": "parameter",
             "macro": "conditional_access_expression and_pattern or_pattern query_expression",
             "function": "method_declaration constructor_declaration destructor_declaration operator_declaration "
-            "conversion_operator_declaration local_function_statement property_declaration indexer_declaration",
+            "conversion_operator_declaration local_function_statement property_declaration indexer_declaration "
+            "accessor_declaration",
             "closure": "lambda_expression anonymous_method_expression",
             "class": "class_declaration struct_declaration record_declaration interface_declaration",
             "declaration": "using_directive extern_alias_directive global_attribute delegate_declaration",
-            "group": "namespace_declaration file_scoped_namespace_declaration preproc_if preproc_elif preproc_else",
+            "group": "namespace_declaration file_scoped_namespace_declaration",
         }
     ),
     header_ends=table(
@@ -37,13 +64,25 @@ _GRAMMAR = Grammar(
     ),
     wrappers=types("global_statement labeled_statement"),
     simple=types("expression_statement return_statement local_declaration_statement throw_statement"),
-    comments=types("comment preproc_region preproc_endregion preproc_pragma preproc_nullable preproc_endif"),
+    role_of=_role_of,
+    for_parser=_without_conditionals,
+    comments=types("comment preproc_region preproc_endregion preproc_pragma preproc_nullable"),
     annotations=types("attribute_list"),
     strings=types(
         "string_literal verbatim_string_literal raw_string_literal character_literal interpolated_string_expression"
     ),
     interpolations=types("interpolation"),
+    margin=spellings.margin_after(r'\$*"""'),
     concatenation="+",
+    rewrites={
+        "parameter_list": spellings.inside("lambda_expression"),
+        "argument_list": spellings.empty(lambda node: spellings.is_under(node, "object_creation_expression")),
+        "postfix_unary_expression": _not_null,
+        "return_statement": spellings.last_return(
+            "method_declaration", "local_function_statement", "operator_declaration", "accessor_declaration"
+        ),
+        **spellings.any_order("public", "protected", "private", "internal", "static", "override", "readonly", "async"),
+    },
     short_circuits=types("&& || ?? ??="),
     variables=types("identifier implicit_parameter"),
     labelled=types("argument"),

@@ -1,8 +1,84 @@
 """Go."""
 
+import re
+from typing import TYPE_CHECKING
+
 from covbot.languages.language import Conventions, Language
+from covbot.languages.outline import VARIABLE
+from covbot.languages.syntax import spellings
 from covbot.languages.syntax.grammar import Grammar, table, types
 from covbot.languages.syntax.reader import SyntaxReader
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+
+def _name(node: "Node", name: str) -> str:
+    """A method's name starts with its receiver's type, and a closure takes the name of its variable."""
+    if receiver := node.child_by_field_name("receiver"):
+        found = re.search(r"(\w+)\s*(?:\[.*\])?[\s,]*\)$", (receiver.text or b"").decode(errors="replace"))
+        return f"{found[1]}.{name}" if found else name
+    holder = node.parent.parent if node.parent and node.parent.child_count == 1 else None
+    if holder and holder.type in ("var_spec", "short_var_declaration"):
+        return (holder.children[0].text or b"").decode(errors="replace")
+    return name
+
+
+def _assignment(scan: "Scan", node: "Node") -> bool:
+    """`_, _ = f()` is `f()`."""
+    left, right = node.children[0], node.children[-1]
+    is_call = [child.type for child in right.children] == ["call_expression"]
+    return is_call and not scan.text(left).strip("_, ") and spellings.only(scan, node, right)
+
+
+def _range(scan: "Scan", node: "Node") -> bool:
+    """`i, _ := range a` is `i := range a`, and `_ = range a` is `range a`."""
+    start, blank = len(scan.words), f"{VARIABLE}_"
+    scan.visit_children(node)
+    if scan.words[start + 1 : start + 3] == [",", blank]:
+        del scan.words[start + 1 : start + 3]
+    if scan.words[start : start + 2] == [blank, "="]:
+        del scan.words[start : start + 2]
+    return True
+
+
+def _slice(scan: "Scan", node: "Node") -> bool:
+    """`a[1:len(a)]` is `a[1:]`."""
+    scan.visit_children(node)
+    end = node.child_by_field_name("end")
+    if end and scan.text(end) == f"len({scan.text(node.children[0])})" and not node.child_by_field_name("capacity"):
+        colon = max(index for index, word in enumerate(scan.words) if word == ":")
+        del scan.words[colon + 1 : -2]
+    return True
+
+
+def _element(scan: "Scan", node: "Node") -> bool:
+    """`[]T{T{1}}` is `[]T{{1}}`."""
+    outer = node.parent
+    while outer and outer.type in ("literal_element", "keyed_element", "literal_value"):
+        outer = outer.parent
+    if not outer or outer.type != "composite_literal":
+        return False
+    element = outer.children[0].child_by_field_name("element") or outer.children[0].child_by_field_name("value")
+    is_repeated = element is not None and scan.text(element) == scan.text(node.children[0])
+    return is_repeated and spellings.only(scan, node, node.children[-1])
+
+
+def _integer(scan: "Scan", node: "Node") -> bool:
+    """`0644` is `0o644`."""
+    spellings.number(scan, node)
+    scan.words[-1] = scan.words[-1].replace("0o", "0")
+    return True
+
+
+def _any(scan: "Scan", node: "Node") -> bool:
+    """`interface{}` is `any`."""
+    if not node.named_child_count:
+        scan.add(node, f"{VARIABLE}any")
+    return not node.named_child_count
+
 
 _GRAMMAR = Grammar(
     "tree_sitter_go.language",
@@ -20,8 +96,18 @@ _GRAMMAR = Grammar(
     ),
     wrappers=types("labeled_statement"),
     simple=types("expression_statement return_statement assignment_statement short_var_declaration"),
+    name_of=_name,
     strings=types("interpreted_string_literal raw_string_literal rune_literal"),
     concatenation="+",
+    rewrites={
+        "assignment_statement": _assignment,
+        "range_clause": _range,
+        "slice_expression": _slice,
+        "composite_literal": _element,
+        "int_literal": _integer,
+        "float_literal": spellings.number,
+        "interface_type": _any,
+    },
     members=types("field_identifier"),
     labelled=types("keyed_element"),
     definitions=table(

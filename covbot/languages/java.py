@@ -1,8 +1,31 @@
 """Java, and the conventions of Maven, Gradle and sbt."""
 
+from typing import TYPE_CHECKING
+
 from covbot.languages.language import Conventions, Language
-from covbot.languages.syntax.grammar import Grammar, table, types
+from covbot.languages.syntax import spellings
+from covbot.languages.syntax.grammar import Grammar, Role, table, types
 from covbot.languages.syntax.reader import SyntaxReader
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+
+def _role_of(node: "Node") -> Role | None:
+    """`public Cart() {}` only spells out the constructor that a class has anyway."""
+    if node.type != "constructor_declaration":
+        return None
+    lists = filter(None, map(node.child_by_field_name, ("parameters", "body")))
+    holds_code = any(not child.type.endswith("comment") for found in lists for child in found.named_children)
+    return None if holds_code else "declaration"
+
+
+def _resources(scan: "Scan", node: "Node") -> bool:
+    """The `;` after the last one is optional."""
+    return spellings.only(scan, node, *node.named_children)
+
 
 _GRAMMAR = Grammar(
     "tree_sitter_java.language",
@@ -36,9 +59,17 @@ _GRAMMAR = Grammar(
     ),
     wrappers=types("labeled_statement"),
     simple=types("expression_statement return_statement local_variable_declaration throw_statement"),
+    role_of=_role_of,
     annotations=types("annotation marker_annotation"),
     strings=types("string_literal character_literal"),
+    margin=spellings.margin_after('"""'),
     concatenation="+",
+    rewrites={
+        "inferred_parameters": spellings.inside("lambda_expression"),
+        "resource_specification": _resources,
+        **table({spellings.number: "decimal_integer_literal hex_integer_literal decimal_floating_point_literal"}),
+        **spellings.any_order("public", "protected", "private", "abstract", "static", "final", "synchronized"),
+    },
     definitions=table({"name": "variable_declarator enhanced_for_statement resource enum_constant"}),
     parameters=table(
         {

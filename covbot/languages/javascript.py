@@ -4,7 +4,8 @@ import re
 from typing import TYPE_CHECKING
 
 from covbot.languages.language import Conventions, Language
-from covbot.languages.outline import LABEL, VARIABLE
+from covbot.languages.outline import LABEL, MEMBER, VARIABLE
+from covbot.languages.syntax import spellings
 from covbot.languages.syntax.grammar import Grammar, Role, table, types
 from covbot.languages.syntax.reader import SyntaxReader
 
@@ -63,14 +64,6 @@ def _parameters(scan: "Scan", node: "Node") -> bool:
     return True
 
 
-def _arguments(scan: "Scan", node: "Node") -> bool:
-    """`new Cart()` is `new Cart`."""
-    if node.child_count == 2 and node.parent and node.parent.type == "new_expression":
-        scan.skip(node)
-        return True
-    return False
-
-
 def _element(scan: "Scan", node: "Node") -> bool:
     """The text of an element as it renders: white space at a line break goes, and `{" "}` is a space."""
     source, pieces = scan.source.text, list[str]()
@@ -90,6 +83,33 @@ def _element(scan: "Scan", node: "Node") -> bool:
         else:
             scan.visit(child)
     return True
+
+
+def _regex(scan: "Scan", node: "Node") -> bool:
+    """`/a/ig` is `/a/gi`."""
+    pattern, _, flags = scan.text(node).rpartition("/")
+    scan.add_text(node.start_byte, node.end_byte, f"{pattern}/{''.join(sorted(flags))}")
+    return True
+
+
+def _member_name(scan: "Scan", node: "Node") -> bool:
+    """In a class or an enum, `"a" = 1` is `a = 1`."""
+    name, holder = scan.name(node, "")[1:-1], node.parent
+    if not holder or not holder.type.endswith(("_definition", "enum_assignment")) or not name.isidentifier():
+        return False
+    if node not in map(holder.child_by_field_name, ("name", "property")):
+        return False
+    scan.add(node, MEMBER + name)
+    return True
+
+
+def reader(grammar: Grammar) -> SyntaxReader:
+    return SyntaxReader(grammar, grammar._replace(for_parser=_simplified))
+
+
+def _simplified(source: bytes) -> bytes:
+    """For a second try. The grammars stumble over `export type *`, and over a lone `&` in the text of an element."""
+    return re.sub(rb"(?<!&)&(?![&=]|#?\w+;)", b"|", source).replace(b"export type *", b"export      *")
 
 
 GRAMMAR = Grammar(
@@ -124,7 +144,7 @@ GRAMMAR = Grammar(
     wrappers=types("export_statement expression_statement labeled_statement"),
     simple=types("expression_statement return_statement lexical_declaration variable_declaration throw_statement"),
     role_of=role_of,
-    strings=types("string template_string regex"),
+    strings=types("string template_string"),
     interpolations=types("template_substitution"),
     requote=_requote,
     concatenation="+",
@@ -136,7 +156,9 @@ GRAMMAR = Grammar(
         "pair": _pair,
         "pair_pattern": _pair,
         "formal_parameters": _parameters,
-        "arguments": _arguments,
+        "arguments": spellings.empty(lambda node: spellings.is_under(node, "new_expression")),
+        "regex": _regex,
+        "string": _member_name,
         "jsx_element": _element,
     },
     members=types("property_identifier private_property_identifier"),
@@ -166,6 +188,4 @@ CONVENTIONS = Conventions(
     r"""|['"](?:vitest|node:test|bun:test|@jest/globals|@testing-library/\w+|@playwright/test|ava|chai|tape?)['"]""",
 )
 
-JAVASCRIPT = Language(
-    SyntaxReader(GRAMMAR), CONVENTIONS, lists_only_loaded_files=True, dynamic=True, true_branch_first=True
-)
+JAVASCRIPT = Language(reader(GRAMMAR), CONVENTIONS, lists_only_loaded_files=True, dynamic=True, true_branch_first=True)

@@ -1,9 +1,64 @@
 """Kotlin."""
 
+import re
+from typing import TYPE_CHECKING
+
 from covbot.languages.java import JVM_CONVENTIONS
 from covbot.languages.language import Language
-from covbot.languages.syntax.grammar import Grammar, table, types
+from covbot.languages.outline import VARIABLE
+from covbot.languages.syntax import spellings
+from covbot.languages.syntax.grammar import Grammar, Role, table, types
 from covbot.languages.syntax.reader import SyntaxReader
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+
+def _name(node: "Node", name: str) -> str:
+    """An accessor has the name of its property."""
+    siblings = node.parent.named_children if node.parent and node.type in ("getter", "setter") else ()
+    for variable in (found for found in siblings if found.type == "variable_declaration"):
+        name = (variable.children[0].text or b"").decode(errors="replace") + ".set" * (node.type == "setter")
+    return name
+
+
+def _role_of(node: "Node") -> Role | None:
+    """A function without a body is an interface's, or abstract."""
+    is_function = node.type == "function_declaration"
+    return "declaration" if is_function and all(child.type != "function_body" for child in node.children) else None
+
+
+def _string(scan: "Scan", node: "Node") -> bool:
+    """`"$a"` is `"${a}"`, and uses the variable. The grammar takes the first for text."""
+    text = scan.text(node)
+    if "$" not in text or re.search(r"\$\{(?!\w+\})", text):
+        return False
+    position = node.start_byte
+    for found in re.finditer(r"\\.|\$(?:\{(\w+)\}|([^\W\d]\w*))", text, re.ASCII):
+        if name := found[1] or found[2]:
+            start, stop = (node.start_byte + offset for offset in found.span())
+            scan.add_text(position, stop, scan.source.text[position:start])
+            scan.words.append(VARIABLE + name)
+            position = stop
+    scan.add_text(position, node.end_byte)
+    return True
+
+
+def _margin(scan: "Scan", node: "Node") -> int:
+    is_trimmed = re.match(r"\s*\.trim(?:Indent|Margin)\(", scan.source.text[node.end_byte : node.end_byte + 200])
+    return spellings.margin(scan.text(node), with_last_line=False) if is_trimmed else 0
+
+
+def _arguments(scan: "Scan", node: "Node") -> bool:
+    """`run() { … }` is `run { … }`."""
+    arguments, following = node.children[-1], node.next_named_sibling
+    is_empty = arguments.type == "value_arguments" and not arguments.named_child_count
+    if not is_empty or not following or following.type != "annotated_lambda":
+        return False
+    return spellings.only(scan, node, *node.children[:-1])
+
 
 _GRAMMAR = Grammar(
     "tree_sitter_kotlin.language",
@@ -17,7 +72,6 @@ _GRAMMAR = Grammar(
             "plain": "try_expression anonymous_initializer",
             "catch": "catch_block",
             "finally": "finally_block",
-            "default-value": "function_value_parameters class_parameter",
             "function": "function_declaration secondary_constructor getter setter",
             "closure": "lambda_literal anonymous_function",
             "class": "class_declaration object_declaration companion_object",
@@ -33,10 +87,19 @@ _GRAMMAR = Grammar(
         }
     ),
     header_parts=types("lambda_parameters"),
+    role_of=_role_of,
+    name_of=_name,
     annotations=types("annotation"),
+    parentheses=frozenset(),  # the grammar reads `!a.b()` as `(!a).b()`
     strings=types("string_literal multiline_string_literal character_literal"),
     interpolations=types("interpolation"),
+    margin=_margin,
     concatenation="+",
+    rewrites={
+        "string_literal": _string,
+        "call_expression": _arguments,
+        "return_expression": spellings.last_return("function_body"),
+    },
     short_circuits=types("&& || ?: ?. as?"),
     labelled=types("value_argument"),
     definitions=table({"0": "variable_declaration enum_entry"}),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from covbot.languages.language import Conventions, Language
 from covbot.languages.outline import MEMBER
+from covbot.languages.syntax import spellings
 from covbot.languages.syntax.grammar import Grammar, table, types
 from covbot.languages.syntax.reader import SyntaxReader
 
@@ -42,6 +43,21 @@ def _property(scan: "Scan", node: "Node") -> bool:
     scan.defines.append(name)
     for child in rest:
         scan.visit(child)
+    return True
+
+
+def _list(scan: "Scan", node: "Node") -> bool:
+    """`list($a)` is `[$a]`."""
+    start = len(scan.words)
+    scan.visit_children(node)
+    if node.children[0].type == "list":
+        scan.words[start:] = ["[", *scan.words[start + 2 : -1], "]"]
+    return True
+
+
+def _else_if(scan: "Scan", node: "Node") -> bool:
+    """`elseif` is `else if`. The scan has put in the `else` already."""
+    scan.add(node, "if")
     return True
 
 
@@ -83,6 +99,7 @@ _GRAMMAR = Grammar(
     strings=types("string encapsed_string heredoc nowdoc text"),
     interpolations=types("variable_name member_access_expression member_call_expression subscript_expression"),
     requote=_requote,
+    margin=spellings.margin_after("<<<"),
     concatenation=".",
     short_circuits=types("&& || and or ?? ??= ?->"),
     rewrites={
@@ -90,6 +107,10 @@ _GRAMMAR = Grammar(
         "array_creation_expression": _array,
         "boolean": _constant,
         "null": _constant,
+        "list_literal": _list,
+        "elseif": _else_if,
+        "arguments": spellings.empty(lambda node: spellings.is_under(node, "object_creation_expression")),
+        **spellings.any_order("public", "protected", "private", "abstract", "static", "final"),
     },
     variables=types("variable_name name"),
     labelled=types("argument"),

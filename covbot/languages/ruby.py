@@ -4,7 +4,8 @@ import re
 from typing import TYPE_CHECKING
 
 from covbot.languages.language import Conventions, Language
-from covbot.languages.outline import LABEL, VARIABLE
+from covbot.languages.outline import LABEL, VARIABLE, Decision
+from covbot.languages.syntax import spellings
 from covbot.languages.syntax.grammar import Grammar, table, types
 from covbot.languages.syntax.reader import SyntaxReader
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
     from covbot.languages.syntax.scan import Scan
+
+_MODIFIERS: dict[str, Decision] = {"if_modifier": "if", "unless_modifier": "unless"}
+_MODIFIERS |= {"while_modifier": "loop", "until_modifier": "loop"}
 
 
 def _requote(text: str) -> str:
@@ -36,7 +40,10 @@ def _heredoc(scan: "Scan", node: "Node") -> bool:
 
 
 def _without_parentheses(scan: "Scan", node: "Node") -> bool:
-    """`puts(x)` is `puts x`."""
+    """`puts(x)` is `puts x`, and `cart.total()` is `cart.total`. But `super()` is not `super`."""
+    may_go = node.parent and (node.type != "argument_list" or node.parent.child_by_field_name("receiver"))
+    if may_go and not node.named_child_count:
+        return spellings.only(scan, node)
     start = len(scan.words)
     scan.visit_children(node)
     if node.children[0].type != "(":
@@ -58,6 +65,47 @@ def _pair(scan: "Scan", node: "Node") -> bool:
         else:
             scan.skip(child)
     return True
+
+
+def _modifier(scan: "Scan", node: "Node") -> bool:
+    """`a if b` is `if b then a end`. With `begin … end while b`, the body runs first."""
+    body, keyword, condition = node.children[0], node.children[1], node.children[-1]
+    if body.start_point[0] != keyword.start_point[0] or body.type == "begin":
+        return False
+    scan.visit_modified(body, keyword, condition, _MODIFIERS[node.type])
+    return True
+
+
+def _else(scan: "Scan", node: "Node") -> bool:
+    """The `else` of a `case` is its last label."""
+    if not spellings.is_under(node, "case", "case_match"):
+        return False
+    scan.visit_as(node, "case")
+    return True
+
+
+def _words(scan: "Scan", node: "Node") -> bool:
+    """`%w[a b]` is `["a", "b"]`, and `%i[a b]` is `[:a, :b]`."""
+    items = node.named_children
+    if not all(re.fullmatch(r"[\w./:-]+", scan.text(item)) for item in items):
+        return False
+    scan.add(node.children[0], "[")
+    for item in items:
+        if node.type == "symbol_array":
+            scan.add(item, f":{scan.text(item)}")
+        else:
+            scan.add_text(item.start_byte, item.end_byte, f'"{scan.text(item)}"')
+        scan.words += [] if item == items[-1] else [","]
+    scan.add(node.children[-1], "]")
+    return True
+
+
+def _margin(scan: "Scan", node: "Node") -> int:
+    """A heredoc that starts with `<<~` loses its shared indentation."""
+    text = scan.source.text
+    opening = text[text.rfind("\n", 0, node.start_byte) + 1 : node.start_byte]
+    is_squiggly = node.type == "heredoc_body" and "<<~" in opening and opening.count("<<") == opening.count("<<~")
+    return spellings.margin(scan.text(node), with_last_line=False) if is_squiggly else 0
 
 
 _GRAMMAR = Grammar(
@@ -84,18 +132,27 @@ _GRAMMAR = Grammar(
             "declaration": "uninterpreted",
         }
     ),
-    header_ends=table({"begin": "begin", "ensure": "ensure", "=": "method singleton_method"}),
+    header_ends=table({"begin": "begin", "ensure": "ensure", "else": "else", "=": "method singleton_method"}),
     comments=types("comment heredoc_body"),
     delimiters=types("{ } do end"),
     strings=types("string regex string_array symbol_array subshell delimited_symbol character"),
     interpolations=types("interpolation"),
     requote=_requote,
+    margin=_margin,
     short_circuits=types("&& || and or &. ||= &&="),
     rewrites={
         "heredoc_beginning": _heredoc,
         "argument_list": _without_parentheses,
         "method_parameters": _without_parentheses,
         "pair": _pair,
+        "else": _else,
+        "integer": spellings.number,
+        "string_array": _words,
+        "symbol_array": _words,
+        "chained_string": spellings.adjacent_strings,
+        "return": spellings.last_return("method", "singleton_method"),
+        "parenthesized_statements": spellings.inside("if", "elsif", "unless", "while", "until", *_MODIFIERS),
+        **dict.fromkeys(_MODIFIERS, _modifier),
     },
     variables=types("identifier constant"),
     members=types("instance_variable"),

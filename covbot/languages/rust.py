@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from covbot.languages.language import Conventions, Files, Language
 from covbot.languages.outline import MEMBER, VARIABLE
+from covbot.languages.syntax import spellings
 from covbot.languages.syntax.grammar import Grammar, table, types
 from covbot.languages.syntax.reader import SyntaxReader
 from covbot.model.paths import folder, join
@@ -47,17 +48,12 @@ def _shorthand(scan: "Scan", node: "Node") -> bool:
 
 def _block(scan: "Scan", node: "Node") -> bool:
     """rustfmt adds and drops the braces around a closure's one expression."""
-    inside = [child for child in node.named_children if child.type not in scan.grammar.comments]
+    inside = spellings.parts(scan, node)
     if not node.parent or node.parent.type != "closure_expression" or len(inside) != 1:
         return False
     if scan.text(inside[0]).endswith(";") or inside[0].type.endswith("_item"):
         return False
-    for child in node.children:
-        if child == inside[0]:
-            scan.visit(child)
-        else:
-            scan.skip(child)
-    return True
+    return spellings.only(scan, node, *inside)
 
 
 def _statement(scan: "Scan", node: "Node") -> bool:
@@ -82,6 +78,33 @@ def _string(scan: "Scan", node: "Node") -> bool:
         position = node.start_byte + found.end()
     scan.add_text(position, node.end_byte)
     return True
+
+
+def _let(scan: "Scan", node: "Node") -> bool:
+    """The `else` of a `let` runs unless the pattern matches."""
+    if node.child_by_field_name("alternative") is None:
+        return False
+    scan.visit_as(node, "unless")
+    return True
+
+
+def _tokens(scan: "Scan", node: "Node") -> bool:
+    """In a macro, `vec!(1)` is `vec![1]`, and `|a| { a }` is `|a| a`. But `(a,)` is a tuple, which `(a)` is not."""
+    before = node.prev_sibling.type if node.prev_sibling else ""
+    kinds, start = [child.type for child in node.children], len(scan.words)
+    scan.visit_children(node)
+    if before == "!" and spellings.is_under(node, "macro_invocation"):
+        scan.words[start], scan.words[-1] = "(", ")"
+    elif before in ("|", "||") and kinds[0] == "{" and ";" not in kinds:
+        scan.words[start:] = scan.words[start + 1 : -1]
+    elif before not in ("!", "identifier", ">") and kinds[-2:] == [",", ")"] and kinds.count(",") == 1:
+        scan.words.insert(-1, ",")
+    return True
+
+
+def _leading_bar(scan: "Scan", node: "Node") -> bool:
+    """`| A | B` is `A | B`."""
+    return node.children[0].type == "|" and spellings.only(scan, node, *node.named_children)
 
 
 _GRAMMAR = Grammar(
@@ -114,6 +137,10 @@ _GRAMMAR = Grammar(
         "block": _block,
         "expression_statement": _statement,
         "string_literal": _string,
+        "let_declaration": _let,
+        "token_tree": _tokens,
+        "tuple_pattern": _tokens,
+        "or_pattern": _leading_bar,
     },
     members=types("field_identifier"),
     definitions=table(

@@ -1,9 +1,46 @@
 """Scala 2 and 3."""
 
+from typing import TYPE_CHECKING
+
 from covbot.languages.java import JVM_CONVENTIONS
 from covbot.languages.language import Language
+from covbot.languages.syntax import spellings
 from covbot.languages.syntax.grammar import Grammar, table, types
 from covbot.languages.syntax.reader import SyntaxReader
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+
+
+def _block(scan: "Scan", node: "Node") -> bool:
+    """`map { a => b }` is `map(a => b)`, and in a string `${a}` is `$a`."""
+    inside = spellings.parts(scan, node)
+    if len(inside) == 1 and spellings.is_under(node, "interpolation"):
+        return spellings.only(scan, node, *inside)
+    if [part.type for part in inside] != ["lambda_expression"] or not spellings.is_under(node, "call_expression"):
+        return False
+    scan.add(node.children[0], "(")
+    for child in node.children[1:-1]:
+        scan.visit(child)
+    scan.add(node.children[-1], ")")
+    return True
+
+
+def _keyword(scan: "Scan", node: "Node") -> bool:
+    """`if a then b` is `if (a) b`, and `while a do b` is `while (a) b`."""
+    if is_optional := spellings.is_under(node, "if_expression", "while_expression"):
+        scan.skip(node)
+    return is_optional
+
+
+def _margin(scan: "Scan", node: "Node") -> int:
+    """`stripMargin` takes away any indentation before a `|`."""
+    is_stripped = scan.source.text[node.end_byte : node.end_byte + 200].lstrip().startswith(".stripMargin")
+    has_bars = all(line.lstrip().startswith("|") for line in scan.text(node).split("\n")[1:-1])
+    return len(scan.text(node)) if is_stripped and has_bars else 0
+
 
 _GRAMMAR = Grammar(
     "tree_sitter_scala.language",
@@ -21,7 +58,7 @@ _GRAMMAR = Grammar(
             "function": "function_definition",
             "closure": "lambda_expression",
             "class": "class_definition object_definition trait_definition enum_definition",
-            "declaration": "import_declaration type_definition function_declaration",
+            "declaration": "import_declaration type_definition function_declaration val_declaration var_declaration",
             "group": "package_clause",
         }
     ),
@@ -38,6 +75,13 @@ _GRAMMAR = Grammar(
     parentheses=frozenset(),  # the grammar does not know the precedence of every operator
     strings=types("string interpolated_string character_literal"),
     interpolations=types("interpolation"),
+    margin=_margin,
+    rewrites={
+        "block": _block,
+        "parenthesized_expression": spellings.inside("if_expression", "while_expression"),
+        "then": _keyword,
+        "do": _keyword,
+    },
     definitions=table({"pattern": "val_definition var_definition", "0": "enumerator"}),
     parameters=table({"name": "parameter binding", "parameters": "lambda_expression"}),
     patterns={"tuple_pattern": "*"},

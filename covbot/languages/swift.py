@@ -1,8 +1,39 @@
 """Swift."""
 
+from typing import TYPE_CHECKING
+
 from covbot.languages.language import Conventions, Language
+from covbot.languages.syntax import spellings
 from covbot.languages.syntax.grammar import Grammar, table, types
 from covbot.languages.syntax.reader import SyntaxReader
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from covbot.languages.syntax.scan import Scan
+_OBSERVERS = {"willset_clause": "willSet", "didset_clause": "didSet"}
+_ACCESSORS = {"computed_getter": "get", "computed_setter": "set", **_OBSERVERS}
+
+
+def _name(node: "Node", name: str) -> str:
+    """A computed property has the name of its variable, and its accessors add their keywords."""
+    holder = node.parent.parent if node.parent and node.type in _OBSERVERS else node.parent
+    variable = holder.child_by_field_name("name") if holder and holder.type == "property_declaration" else None
+    if variable and node.type != "lambda_literal":
+        name = (variable.text or b"").decode(errors="replace")
+    elif node.type == "computed_property":
+        name = "subscript"
+    return ".".join(filter(None, (name, _ACCESSORS.get(node.type))))
+
+
+def _parameters(scan: "Scan", node: "Node") -> bool:
+    """`{ (a) in` is `{ a in`."""
+    return spellings.only(scan, node, *(child for child in node.children if child.type not in ("(", ")")))
+
+
+def _precedes_closure(node: "Node") -> bool:
+    return node.next_named_sibling is not None and node.next_named_sibling.type == "lambda_literal"
+
 
 _GRAMMAR = Grammar(
     "tree_sitter_swift.language",
@@ -18,16 +49,28 @@ _GRAMMAR = Grammar(
             "catch": "catch_block",
             "ternary": "ternary_expression",
             "macro": "nil_coalescing_expression conjunction_expression disjunction_expression",
-            "function": "function_declaration init_declaration deinit_declaration computed_property",
+            "function": "function_declaration init_declaration deinit_declaration computed_property "
+            + " ".join(_ACCESSORS),
             "closure": "lambda_literal",
             "class": "class_declaration",
             "declaration": "import_declaration protocol_declaration typealias_declaration directive",
         }
     ),
+    name_of=_name,
     annotations=types("attribute"),
     parentheses=frozenset(),  # the grammar does not know the precedence of every operator
     strings=types("line_string_literal multi_line_string_literal raw_string_literal regex_literal"),
     interpolations=types("interpolated_expression"),
+    margin=spellings.margin_after('"""'),
+    rewrites={
+        "integer_literal": spellings.number,
+        "lambda_function_type": _parameters,
+        "value_arguments": spellings.empty(_precedes_closure),
+        "tuple_expression": spellings.inside("if_statement", "guard_statement", "while_statement", "switch_statement"),
+        "control_transfer_statement": spellings.last_return(
+            "function_body", "lambda_literal", "computed_property", "computed_getter"
+        ),
+    },
     variables=types("simple_identifier type_identifier"),
     labelled=types("value_argument"),
     definitions=table({"bound_identifier": "pattern if_statement guard_statement", "name": "enum_entry"}),

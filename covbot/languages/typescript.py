@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from covbot.languages import javascript
 from covbot.languages.syntax.grammar import Role, table, types
-from covbot.languages.syntax.reader import SyntaxReader
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -73,5 +72,5 @@ GRAMMAR = _JAVASCRIPT._replace(
 )
 TSX_GRAMMAR = GRAMMAR._replace(module="tree_sitter_typescript.language_tsx")
 
-TYPESCRIPT = javascript.JAVASCRIPT._replace(reader=SyntaxReader(GRAMMAR))
-TSX = javascript.JAVASCRIPT._replace(reader=SyntaxReader(TSX_GRAMMAR))
+TYPESCRIPT = javascript.JAVASCRIPT._replace(reader=javascript.reader(GRAMMAR))
+TSX = javascript.JAVASCRIPT._replace(reader=javascript.reader(TSX_GRAMMAR))

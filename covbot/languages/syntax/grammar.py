@@ -61,6 +61,10 @@ class Grammar(NamedTuple):
     indentation_matters: bool = False
     # A statement's role, where its type alone does not tell.
     role_of: Callable[["Node"], Role | None] | None = None
+    # A function's name, given what its `name` field or its variable says, which may be nothing.
+    name_of: Callable[["Node", str], str] | None = None
+    # The source with blanks in place of what would mislead the parser.
+    for_parser: Callable[[bytes], bytes] | None = None
     # Whether this statement marks the next one as test code.
     marks_test: Callable[["Node"], bool] | None = None
 
@@ -74,6 +78,8 @@ class Grammar(NamedTuple):
     interpolations: Set[str] = frozenset()  # code inside a string
     # A string's text in one style of quotes.
     requote: Callable[[str], str] | None = None
+    # How much of each line's indentation is no part of a long string's value.
+    margin: Callable[["Scan", "Node"], int] | None = None
     concatenation: str = ""  # the operator with which formatters split a long string
     short_circuits: Set[str] = types("&& ||")
     rewrites: Mapping[str, Rewrite] = {}

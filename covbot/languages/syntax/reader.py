@@ -79,6 +79,7 @@ class SyntaxReader(NamedTuple):
 def _parsed(grammar: Grammar, source: bytes, reused: "Tree | None" = None) -> "Tree | None":
     """None if that takes too long, or if the code is minified."""
     parser = _parser(grammar.module)
+    source = grammar.for_parser(source) if grammar.for_parser else source
     deadline = thread_time() + _SECONDS + _SECONDS_PER_BYTE * len(source)
     # The parser can be stopped only if it reads its source through a function.
     parse = partial(

@@ -169,6 +169,21 @@ class Scan:
         self._string(node)
         self._read_to = resume
 
+    def visit_as(self, node: Node, role: Role) -> None:
+        """Reads a construct with a header, whose type alone does not show that it is one."""
+        self._compound(node, role)
+
+    def visit_modified(self, body: Node, keyword: Node, condition: Node, decision: Decision) -> None:
+        """Reads `body if condition` as `if condition then body end`."""
+        self.skip(body)
+        self.visit(keyword)
+        self.visit(condition)
+        self.words.append(HOLE)
+        code, first = self.source.quote(keyword.start_byte, condition.end_byte), keyword.start_point[0] + 1
+        block = Block(decision, code, last_line(condition), _lines_of([body]))
+        self.bodies.append(Body([body], block, self._scope))
+        self.conditions.append(Condition(decision, first, block.header_end, code, block.lines))
+
     def join_strings_from(self, start: int) -> None:
         """Makes one word of the strings that stand side by side from this word on."""
         parts, self.words[start:] = self.words[start:], []
@@ -291,7 +306,7 @@ class Scan:
 
     def _string(self, node: Node) -> None:
         grammar = self.grammar
-        position = node.start_byte
+        position, start = node.start_byte, len(self.words)
         for part in _interpolations(node, grammar) if grammar.interpolations else ():
             self.add_text(position, part.start_byte)
             self.visit(part)
@@ -300,6 +315,8 @@ class Scan:
             self.add_text(position, node.end_byte, grammar.requote(self.text(node)))
         else:
             self.add_text(position, node.end_byte)
+        if grammar.margin and node.start_point[0] != node.end_point[0] and (margin := grammar.margin(self, node)):
+            self.words[start:] = [re.sub(rf"\n[ \t]{{1,{margin}}}", "\n", word) for word in self.words[start:]]
 
     def _join_strings(self, start: int, left: Node) -> None:
         """`"a" + "b"` is `"ab"`, and `x + "a" + "b"` is `x + "ab"`."""
@@ -361,6 +378,7 @@ class Scan:
         """A construct with a header. Its bodies and clauses are set aside for the walker."""
         grammar, children, known = self.grammar, node.children, len(self.bodies)
         name = self._name_of(node, role) if role in ("function", "closure", "class") else ""
+        name = grammar.name_of(node, name) if grammar.name_of and role in ("function", "closure") else name
         header = _Header(node, role, f"{self._scope}{name}." if name else self._scope)
         ends = grammar.header_ends.get(node.type, "").split()
         outer_scope, self._scope = self._scope, header.scope
@@ -484,6 +502,10 @@ class Scan:
     def _header_code(self, header: _Header | None) -> str:
         if header is None or header.role in ("switch", "case", "plain"):
             return ""
+        """That of the `if` which the next clause follows. In PHP's tree, that can be an `elseif`."""
+        last = self.bodies[-1] if self.bodies else None
+        if last and last.role == "else-if" and (body := last.nodes[0].child_by_field_name("body")):
+            return self.source.quote(last.nodes[0].start_byte, body.start_byte).rstrip()
         blocks = (body.block for body in reversed(self.bodies) if body.role is None)
         return next((block.code for block in blocks if block.kind in ("if", "unless")), "")
 
@@ -519,7 +541,7 @@ class Scan:
 
 
 def _joined(left: str, right: str) -> str | None:
-    """The word for two plain strings as one, unless an escape or a `$name` at the seam could take on another meaning."""
+    """The word for two plain strings as one, unless an escape or a `$name` at the seam could change its meaning."""
     plain = all(word[:2] == f'{STRING}"' and word[-1] == '"' and word[1:4] != '"""' for word in (left, right))
     return left[:-1] + right[2:] if plain and not re.search(r'\\(?:[0-7]{1,2}|x\w*)"$|(?:[#{]|\$\w*)"$', left) else None
 
