@@ -9,10 +9,10 @@ from covbot.analysis.edits.edit import Edits
 from covbot.analysis.gaps import Gap, missed_gaps, partial_gaps
 from covbot.analysis.gates import Circumstances, decide, gate_rules
 from covbot.analysis.listings import listings
-from covbot.analysis.patch import staleness
 from covbot.analysis.patch.files import FilePatch, Known, PatchFinder
 from covbot.analysis.patch.kinds import FileKinds
 from covbot.analysis.patch.mechanical import Excuses
+from covbot.analysis.patch.staleness import check_freshness
 from covbot.analysis.patch.uncalled import find_uncalled
 from covbot.analysis.patch.warnings import counting_notices
 from covbot.analysis.project.carry_forward import follow
@@ -78,7 +78,8 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
     # Moved code that has lost its tests is charged, unless it may have lost them to someone else.
     patches = _patches(case, whole, {} if in_doubt else follow(whole.base or {}, since), settings)
 
-    stale = list(staleness.proofs_of_staleness(measured.reports, patches, workspace))
+    freshness = list(check_freshness(measured.reports, patches, fresh, workspace))
+    stale = [notice for notice in freshness if notice.code == "stale-report"]
     if stale and settings.stale == "fail":
         raise ReportError(f"{stale[0].message} (--stale warn gives a verdict all the same.)", "stale-report")
 
@@ -132,7 +133,7 @@ def judge(case: Case, settings: Settings) -> tuple[Outcome, Detail]:
             *case.notices,
             *comparison_notices(everything.rows, measured, baseline, now.has_patch),
             *idle_gates(settings, measured, baseline, workspace.files),
-            *staleness.doubts(measured.reports, patches, fresh, workspace),
+            *(notice for notice in freshness if notice.code != "stale-report"),
             *(() if settings.literal else counting_notices(patches, diff, case.code.edits, workspace)),
         ),
         rounding=settings.rounding,

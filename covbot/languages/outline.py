@@ -129,6 +129,8 @@ class Outline(NamedTuple):
     declarations_only: bool = False
     # Whether the same lines always hold the same statement, which is not so where only tokens are known.
     exact: bool = True
+    # A statement for less work, with a key that is fit for no comparison; None where that would lose anything else.
+    sketch: Callable[[int], Statement | None] = lambda _: None
 
 
 CLAUSE = -1

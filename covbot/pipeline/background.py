@@ -2,10 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
+Item = TypeVar("Item")
+
+_BATCHES = 256  # each is numbered by one byte
 
 
 def in_background(work: Callable[[], T], worthwhile: bool = True) -> Callable[[], T]:
@@ -44,3 +47,33 @@ def in_background(work: Callable[[], T], worthwhile: bool = True) -> Callable[[]
         return result
 
     return wait
+
+
+def share_work(items: Sequence[Item], work: Callable[[Item], T], worthwhile: bool) -> Callable[[], list[T]]:
+    """Starts on the items in the background. What it returns joins in, and gives each item's result in order.
+
+    Both processes take batches from one queue, so neither waits for long however uneven the work is.
+    """
+    if not worthwhile:
+        return lambda: [work(item) for item in items]
+    queue, filler = os.pipe()
+    os.write(filler, bytes(range(min(len(items), _BATCHES))))
+    os.close(filler)
+
+    def drain() -> dict[int, T]:
+        results = {}
+        while batch := os.read(queue, 1):
+            results.update({index: work(items[index]) for index in range(batch[0], len(items), _BATCHES)})
+        return results
+
+    others = in_background(drain)
+
+    def finish() -> list[T]:
+        try:
+            results = drain() | others()
+        finally:
+            os.close(queue)
+        # A background process that failed has taken batches and not done them.
+        return [results[index] if index in results else work(item) for index, item in enumerate(items)]
+
+    return finish

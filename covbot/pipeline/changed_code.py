@@ -12,13 +12,13 @@ from covbot.languages.registry import language_name
 from covbot.model.diff import Diff, FileDiff
 from covbot.model.report import Report, TestsByLine
 from covbot.model.settings import Settings
-from covbot.pipeline.background import in_background
+from covbot.pipeline.background import share_work
 from covbot.pipeline.session import Session
 from covbot.pipeline.sources import Sources
 from covbot.reports.coveragepy.settings import CoveragePy
 from covbot.reports.left_out import ToolSettings
 
-_WORTH_A_SECOND_CORE = 24  # files
+_WORTH_A_SECOND_CORE = 12  # files
 
 
 def open_workspace(
@@ -56,12 +56,16 @@ def open_workspace(
     )
 
 
-def read_edits(diff: Diff, sources: Sources, kinds: FileKinds, settings: Settings) -> Edits:
+def read_edits(diff: Diff, sources: Sources, kinds: FileKinds, reports: Sequence[Report], settings: Settings) -> Edits:
     files = [file for file in diff if needs_parsing(file, kinds, settings)]
+    only_adds = not any(hunk.removed for file in files for hunk in file.hunks)
 
-    def parse(some: Sequence[FileDiff]) -> list[Edit | None]:
-        return [find_edit(file, sources.lines(file.path) if file.path else []) for file in some]
+    def parse(file: FileDiff) -> Edit | None:
+        return find_edit(file, sources.lines(file.path) if file.path else [], only_adds=only_adds)
 
-    others = in_background(lambda: parse(files[1::2]), len(files) >= _WORTH_A_SECOND_CORE)
-    edits = zip([*files[::2], *files[1::2]], [*parse(files[::2]), *others()], strict=True)
-    return {(file.old_path, file.path): edit for file, edit in edits}
+    finish = share_work(files, parse, len(files) >= _WORTH_A_SECOND_CORE)
+    # The other core is parsing already. A report reads a file's detail on first use, and only this process needs it.
+    for report in reports:
+        for file in files:
+            getattr(report.coverage.get(file.path or ""), "branches", None)
+    return {(file.old_path, file.path): edit for file, edit in zip(files, finish(), strict=True)}

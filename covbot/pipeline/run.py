@@ -62,7 +62,7 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     step("Reading the changed code")
     workspace = open_workspace(session, files, diff, sources, reports)
     kinds = FileKinds(workspace, settings, measured_languages(reports, baseline))
-    edits = read_edits(diff, sources, kinds, settings)
+    edits = read_edits(diff, sources, kinds, reports, settings)
     excuses = find_excuses(diff, edits, workspace)
     measured = measure(reports, baseline, diff, excuses, settings)
     config = repository.relative(session.loaded.own_file) if session.loaded.own_file else None

@@ -1,6 +1,7 @@
 """Which statements of one file a diff really adds and removes, formatting and types aside."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -50,16 +51,19 @@ def outline_of(path: str, lines: Sequence[str]) -> Outline | None:
     return _reader(path).outline(lines) if _is_worth_parsing(lines) else None
 
 
-def find_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
-    """None if the new version does not parse, or is too large or minified."""
+def find_edit(diff: FileDiff, lines: Sequence[str], *, only_adds: bool = False) -> Edit | None:
+    """None if the new version does not parse, or is too large or minified.
+
+    `only_adds` says that the whole change removes no line. Then nothing can have moved, which saves most keys.
+    """
     # A git filter can make the diff speak of other lines than the file has.
     if any(hunk.new_stop - 1 > len(lines) for hunk in diff.hunks[-1:]) or not _is_worth_parsing(lines):
         return None
-    quick = (reindented(diff, lines) or quick_edit(diff, lines)) if diff.old_path and diff.path else None
-    return quick or plain_edit(diff, lines)
+    quick = (reindented(diff, lines) or quick_edit(diff, lines, only_adds)) if diff.old_path and diff.path else None
+    return quick or plain_edit(diff, lines, only_adds)
 
 
-def plain_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
+def plain_edit(diff: FileDiff, lines: Sequence[str], only_adds: bool = False) -> Edit | None:
     path = diff.path or diff.old_path or ""
     new = _reader(path).outline(lines)
     if new is None:
@@ -67,14 +71,15 @@ def plain_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
     old = outline_of(path, diff.old_lines(lines))
     origins = diff.origins(len(lines))
     if old is None:  # the change repairs the syntax, so only the lines say what is new
-        touched = [j for j, place in enumerate(new.places) if old_place(place, origins) is None]
-        side = Side({j: new.statement(j) for j in touched}, frozenset(touched))
+        kept = {j: -1 for j, place in enumerate(new.places) if old_place(place, origins)}
+        side = _side(new, kept, set(), is_old=False)
         return Edit(Side(), side, (), (), new.mask, new.functions, new.regions, new.declarations_only)
     untouched = untouched_pairs(old, new, origins)
+    new = _sketched(new) if only_adds and len(untouched) == len(old.places) else new
     return _edit(old, new, untouched, best_pairs(old, new, untouched, origins, afresh=True), origins)
 
 
-def quick_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
+def quick_edit(diff: FileDiff, lines: Sequence[str], only_adds: bool = False) -> Edit | None:
     """What `plain_edit` gives, without reading the functions that no hunk touches; None where that may differ."""
     if not _is_worth_parsing([line for hunk in diff.hunks for line in hunk.removed]):
         return None
@@ -84,6 +89,7 @@ def quick_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
     old, new = versions
     origins = diff.origins(len(lines))
     untouched = untouched_pairs(old, new, origins)
+    new = _sketched(new) if only_adds and len(untouched) == len(old.places) else new
     if not set(zip(sorted(old.folded), sorted(new.folded), strict=True)).issubset(untouched):
         return None
     pairs = best_pairs(old, new, untouched, origins, afresh=not new.folded)
@@ -110,6 +116,10 @@ def reindented(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
     ]
     old, new = (Statement(-1, side[0], side[-1], "", side, side) for side in zip(*code or [(1, 1)], strict=True))
     return Edit(Side(), Side(), [(old, new)] if code else [], (), b"", (), (), declarations_only=False)
+
+
+def _sketched(version: Outline) -> Outline:
+    return version._replace(statement=cache(lambda position: version.sketch(position) or version.statement(position)))
 
 
 def _reader(path: str) -> Reader:

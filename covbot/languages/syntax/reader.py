@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from covbot.languages.outline import Outline
 from covbot.languages.syntax.grammar import Grammar
+from covbot.languages.syntax.skip_bodies import are_folded, emptied, untouched_bodies
 from covbot.model.diff import FileDiff
 
 if TYPE_CHECKING:
@@ -34,6 +35,15 @@ class SyntaxReader(NamedTuple):
         return _walked(grammar, tree, source, len(lines), None)
 
     def folded_outlines(self, diff: FileDiff, lines: Sequence[str]) -> tuple[Outline, Outline] | None:
+        hunks = [(hunk.new_start, hunk.new_stop) for hunk in diff.hunks]
+        bodies = list(untouched_bodies(lines, _clear_of(hunks))) if self.grammar.simple else []
+        versions = self._both_versions(diff, emptied(lines, bodies), strictly=True) if bodies else None
+        return versions if versions and are_folded(bodies, versions[1]) else self._both_versions(diff, lines)
+
+    def _both_versions(
+        self, diff: FileDiff, lines: Sequence[str], *, strictly: bool = False
+    ) -> tuple[Outline, Outline] | None:
+        """`strictly` gives up on any error, which may mean that what was emptied was no function's body."""
         old_lines = diff.old_lines(lines)
         source, old_source = _encoded(lines), _encoded(old_lines)
         grammar, tree = self._parse(source)
@@ -45,6 +55,8 @@ class SyntaxReader(NamedTuple):
         # How the parser recovers from an error depends on what it could reuse.
         if old_tree is None or old_tree.root_node.has_error or grammar is not self.grammar:
             old_grammar, old_tree = self._parse(old_source)
+        if strictly and (tree.root_node.has_error or not old_tree or old_tree.root_node.has_error):
+            return None
         old_hunks = [(hunk.old_start, hunk.old_stop) for hunk in diff.hunks]
         new_hunks = [(hunk.new_start, hunk.new_stop) for hunk in diff.hunks]
         old = _walked(old_grammar, old_tree, old_source, len(old_lines), _clear_of(old_hunks))

@@ -79,7 +79,7 @@ class Scan:
 
         To `skim` is to find only the statement's place and bodies, and to pass over code that can hold no body.
         """
-        self._skim = skim
+        self.is_skim = skim
         self.grammar, self.source, self._text = grammar, source, source.text
         self._scope, self._of_if = scope, of_if
         self.words: list[str] = []
@@ -199,7 +199,7 @@ class Scan:
 
     def visit(self, node: Node, header: _Header | None = None) -> None:
         grammar, kind = self.grammar, node.type
-        if self._skim and self._holds_no_body(node, kind):
+        if self.is_skim and self._holds_no_body(node, kind):
             self.add(node, "…")
             return
         if kind in grammar.rewrites and grammar.rewrites[kind](self, node):

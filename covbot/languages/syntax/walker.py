@@ -1,5 +1,6 @@
 """Listing the statements of a syntax tree, in the order of the source."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -11,7 +12,9 @@ from covbot.languages.syntax.grammar import CLAUSES, Grammar, Role
 from covbot.languages.syntax.scan import MOST_NODES_READ_LATER, Body, Scan, Source, last_line
 
 DEEPEST = 100  # blocks inside one another
-_SHORTEST_FOLD = 4  # lines
+_SHORTEST_FOLD, _NEAR = 4, 2  # lines
+# What every condition and closure inside an expression holds, in the grammars whose statements can be read later.
+_CHOICE = re.compile(r"[?!]|&&|\|\||[=-]>|\|\w*\||\b(?:and|or|is|from|function|func)\b")
 
 _KINDS: dict[Role | None, Kind] = {
     "function": "function",
@@ -42,7 +45,7 @@ class _Found(NamedTuple):
     after: Condition | None
     role: Role | None = None
     of_if: str = ""
-    scan: Scan | None = None  # a full one, if it could not wait
+    scan: Scan | None = None  # which may only have skimmed it
 
 
 class Walker:
@@ -74,6 +77,7 @@ class Walker:
             functions=self._functions,
             regions=self._regions,
             folded=self._folded,
+            sketch=self._sketch,
         )
 
     def _statements(self, nodes: Sequence[Node], place: _Place) -> None:
@@ -85,6 +89,12 @@ class Walker:
         for node in nodes:
             kind = node.type
             if not node.is_named or kind in grammar.comments or kind == "empty_statement" or _is_empty(node):
+                continue
+            if place.in_function and not test_from and kind in grammar.simple and self._can_wait(node):
+                # The commonest statement by far takes the shortest way.
+                self._found.append(_Found(node, "statement", place, after))
+                self._places.append((node.start_point[0] + 1, last_line(node)))
+                after = None
                 continue
             role = self._role(node)
             if role == "group":
@@ -118,7 +128,7 @@ class Walker:
         grammar, position = self._grammar, len(self._found)
         first, last = node.start_point[0] + 1, last_line(node)
         kind = _KINDS.get(role, "statement")
-        if last - first >= _SHORTEST_FOLD - 1 and self._may_fold(kind, place, first, last):
+        if last > first and self._may_fold(kind, place, first, last):
             self._folded.add(position)
             kind = "folded"
         elif node.is_error:
@@ -131,7 +141,7 @@ class Walker:
         skim = bool(grammar.simple) and not node.has_error
         scan = Scan(grammar, self._source, place.scope, of_if, skim=skim).read(node, role)
         kind = "unparsed" if scan.broken else "bracket" if node.type in grammar.blocks else kind
-        self._found.append(_Found(node, kind, place, after, role, of_if, None if skim else scan))
+        self._found.append(_Found(node, kind, place, after, role, of_if, scan))
         lines = scan.lines
         self._places.append((lines[0], lines[-1]))
         self._functions += (function for function in scan.functions if function.name)
@@ -164,9 +174,15 @@ class Walker:
         self._body(body._replace(role=None), place, position, position, 0)
 
     def _may_fold(self, kind: Kind, place: _Place, first: int, last: int) -> bool:
-        if self._untouched is None or (place.in_function and kind not in ("function", "class")):
+        """Inside a function, what stands near a hunk can join a move or explain a gap, so it is not folded."""
+        if self._untouched is None:
             return False
-        return self._untouched(first, last)
+        if not place.in_function or kind in ("function", "class"):
+            return last - first + 1 >= _SHORTEST_FOLD and self._untouched(first, last)
+        blocks = place.block.outwards() if place.block else []
+        function = next((block.function for block in blocks if block.function), None)
+        is_header_untouched = function is not None and self._untouched(function.start, function.header_end)
+        return is_header_untouched and self._untouched(first - _NEAR, last + _NEAR)
 
     def _can_wait(self, node: Node) -> bool:
         return (
@@ -174,6 +190,34 @@ class Walker:
             and self._source.data.find(b"{", node.start_byte, node.end_byte) < 0
             and not node.has_error
             and node.descendant_count <= MOST_NODES_READ_LATER
+        )
+
+    def _sketch(self, position: int) -> Statement | None:
+        """For a statement on one line with no condition or closure in its expressions, the text tells enough."""
+        node, kind, place, after, _, _, scan = self._found[position]
+        first, last = self._places[position]
+        if kind != "statement" or first != last or (scan and (scan.functions or not scan.is_skim)):
+            return None
+        code = self._source.text[node.start_byte : node.end_byte].partition("\n")[0]
+        if _CHOICE.search(code):
+            return None
+        lines, conditions = (first,), tuple(scan.conditions) if scan else ()
+        leads = not position or self._places[position - 1][0] < first
+        key = Scan.words_of_text(code)
+        return Statement(
+            position,
+            first,
+            last,
+            key,
+            lines,
+            lines,
+            place.depth,
+            kind,
+            first,
+            leads,
+            conditions=conditions,
+            block=place.block,
+            after=after,
         )
 
     def _statement(self, position: int) -> Statement:
@@ -185,7 +229,8 @@ class Walker:
             key = text if kind in ("folded", "unparsed") else Scan.words_of_text(text)
             lines = tuple(range(first, last + 1))
             return Statement(position, first, last, key, lines, (), place.depth, kind, first, leads, block=place.block)
-        scan = scan or Scan(self._grammar, self._source, place.scope, of_if).read(node, role)
+        if scan is None or scan.is_skim:
+            scan = Scan(self._grammar, self._source, place.scope, of_if).read(node, role)
         named = next((function.name for function in scan.functions if function.name), "") if scan.is_function else ""
         return Statement(
             position,

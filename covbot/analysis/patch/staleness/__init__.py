@@ -16,28 +16,19 @@ from covbot.model.notice import Notice, some
 from covbot.model.report import Report
 
 
-def proofs_of_staleness(
-    reports: Sequence[Report], patches: Sequence[FilePatch], workspace: Workspace
+def check_freshness(
+    reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Coverage, workspace: Workspace
 ) -> Iterator[Notice]:
-    """At most one for each changed file."""
+    """For each changed file, `stale-report` if there is proof, and warnings for what falls short of proof."""
     for patch in _changed(patches):
-        for report, finding in _findings(patch, reports, workspace):
+        findings = list(_findings(patch, reports, workspace))
+        for report, finding in sorted(findings, key=lambda found: not found[1].is_proof)[:1]:
             if finding.is_proof:
                 message = f"{report.path} was made from other code: {finding.fact}. Run the tests again."
                 yield Notice("stale-report", message, patch.path)
-                break
-
-
-def doubts(
-    reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Coverage, workspace: Workspace
-) -> Iterator[Notice]:
-    """Warnings for the changed files that a report may not fit, where that falls short of proof."""
-    for patch in _changed(patches):
-        for report, finding in _findings(patch, reports, workspace):
-            if not finding.is_proof:
+            else:
                 message = f"{report.path} may be from other code: {finding.fact}. Run the tests again to be sure."
                 yield Notice("report-mismatch", message, patch.path)
-                break
         if workspace.modified and reports and (language_name(patch.path) or patch.path in fresh):
             listing = [report for report in reports if patch.path in report.coverage]
             report = min(listing, key=_modified) if listing else max(reports, key=_modified)
