@@ -104,7 +104,10 @@ def _why_never_reached(statement: Statement, evidence: Evidence) -> _Sentence | 
                 return None
             if block.kind != "switch":
                 return _never_entered(block)
-    if statement.kind == "function" and statement.functions and evidence.was_called(statement.functions[0]) is False:
+    # A missed row can be that of a function which starts on it: outside any function, or where the tests went on.
+    went_on = statement.block and evidence.ran(range(statement.last + 1, statement.block.lines.stop))
+    is_its_row = statement.kind == "function" or not statement.enclosing or went_on
+    if is_its_row and statement.functions and evidence.was_called(statement.functions[0]) is False:
         return _never_called(statement.functions[0], evidence)
     # The header of a clause runs only if the clause is entered.
     for condition in statement.conditions:
@@ -166,7 +169,7 @@ def _how_tests_left(outline: Outline, last_run: int, missed: int, evidence: Evid
 def _never_called(function: FunctionSpan, evidence: Evidence) -> _Sentence:
     if function.name:
         return f"No test calls {'this ' * evidence.has_namesake_that_ran(function)}{{}}", function.name
-    first, _, rest = function.code.partition("\n")
+    first, _, rest = re.sub(r"^\{\s+", "{ ", function.code).partition("\n")  # a lone brace would say nothing
     return "The closure {} never ran", f"{first.strip()} …" if rest else first
 
 
