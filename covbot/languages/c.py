@@ -19,14 +19,25 @@ _MACRO = rb"_*[A-Z][A-Z\d_]{2,}+\b"
 _DECORATIONS = rb"(?m)" + rb"|".join(
     [
         rb"^[ \t]*+(?:class|struct) (%b)(?= \w+ *(?:final\b|[:{]|$))" % _MACRO,  # class API Cart {
-        rb"^(%b\()[\w *]++(\))(?= \w+\()" % _MACRO,  # API(int) total(
-        rb"^[ \t]*+(?:(?:static|extern|inline|virtual) )*+(%b)(?= [\w:<>]++[ *&]++[\w *&:]+\()"
+        rb"^((?=\w*[A-Z]{3})\w++\()[\w *]++(\))(?= \w+\()",  # API(int) total(
+        rb"^[ \t]*+(?:(?:static|extern|inline|virtual) )*+(%b)(?= (?!const \*)[\w:<>]++[ *&]++[\w *&:]+\()"
         % _MACRO,  # API int total(
-        rb"^(?:(?:static|extern|inline|const) )*+\w++[ *]++(%b)(?= \w+\()" % _MACRO,  # int WINAPI total(
+        rb"^(?:(?:static|extern|inline|const) )*+(?!struct|enum|union)\w++[ *]++(%b)(?= \w+\()"
+        % _MACRO,  # int WINAPI total(
         rb"^[ \t]*+\w[\w *]*+\((%b)(?= \*\w+\)\()" % _MACRO,  # int (WINAPI *total)(
         rb"^[ \t]*+(Q_OBJECT|Q_GADGET|\w*(?:BEGIN|END)_(?:NAMESPACE|DECLS))[ \t]*$",
     ]
 )
+
+
+def _qualified_name(scan: "Scan", node: "Node") -> bool:
+    """`int Cart::total() { … }` defines `total`. Its words are read in the usual way."""
+    declarator = node.parent if spellings.is_under(node, "function_declarator") else None
+    if declarator and spellings.is_under(
+        declarator, "function_definition", "pointer_declarator", "reference_declarator"
+    ):
+        scan.defines.append(scan.name(node, "").rpartition("::")[2].strip())
+    return False
 
 
 def _macro_body(scan: "Scan", node: "Node") -> bool:
@@ -106,6 +117,7 @@ _C = Grammar(
     rewrites={
         "number_literal": spellings.number,
         "concatenated_string": spellings.adjacent_strings,
+        "qualified_identifier": _qualified_name,
         "preproc_arg": _macro_body,
     },
     members=types("field_identifier"),

@@ -30,10 +30,12 @@ class Case:
     def _before(self, now):
         if not self.snippet:
             return (SAMPLES / self.sample / "other-style" / Path(self.path).name).read_text(encoding="utf-8")
+        cut = ""
         for snippet in "\n".join(self.snippet).split("\n&\n"):
             present = re.escape(_EDIT.sub(r"\2", snippet)).replace("…", "(?s:.*?)")
             (found,) = re.finditer(present, now)
-            now = now[: found.start()] + _EDIT.sub(r"\1", snippet) + now[found.end() :]
+            now = now[: found.start()] + _EDIT.sub(r"\1", snippet).replace("…", cut) + now[found.end() :]
+            cut = found[0]
         return now
 
 
