@@ -168,6 +168,19 @@ def edit_a_header(change):
     return [header]
 
 
+def turn_a_condition_around(change):
+    header = under("if", "ready", *([do(f"{name}{number}", "a") for number in range(3)] for name in ("pay", "send")))
+    change.add(header)
+    header.parts, header.body, header.otherwise = [call("not_ready", "b", "b")], header.otherwise, header.body
+    return [header]
+
+
+def put_a_block_under_the_else_of_a_new_if(change):
+    block = change.random.choice(blocks(change.files[0]))
+    block[:] = [under("if", "ready", [do("pay", "a")], block)]
+    return [block[0], *block[0].body]
+
+
 def copy_a_function(change):
     twin = copy.deepcopy(change.pick("function"))
     change.files[1].insert(0, twin)
@@ -186,6 +199,7 @@ def edit_a_moved_function(change):
 REFACTORINGS = [
     *(reformat, retype, deal_out_the_functions, move_three_statements, wrap_a_block, unwrap_a_block),
     *(rename_a_local, rename_a_parameter, rename_a_function, rename_a_method, rename_a_field, rename_everything),
+    *(turn_a_condition_around, put_a_block_under_the_else_of_a_new_if),
     *(edit_a_header, copy_a_function, edit_a_moved_function),
 ]
 

@@ -68,6 +68,13 @@ def test_an_edit_among_renames_counts_alone(bills):
     assert bills.check("--literal").file(BILLS)["missed_lines"] == [12, 13, 15, 16]
 
 
+def test_a_header_that_repairs_the_syntax_counts_alone(bills):
+    result = (
+        bills.land({BILLS: CODE.replace("def fee(order):", "def fee(order)")}).write({BILLS: CODE}).measure().check()
+    )
+    assert (result.patch, result.warnings) == ((1, 1), set())
+
+
 def test_a_new_else_counts_through_its_first_statement(bills):
     result = bills.edit(BILLS, "    return [n, column]", "    else:\n        return [n, column]").measure().check()
     assert result.file(BILLS)["missed_lines"] == [17]

@@ -42,6 +42,9 @@ RENAMES = [
     case("key of the same name", "py", BOX + "        return {'~size': self.size}\n", "size>count"),
     case("attribute used elsewhere", "py", BOX, "size>count", orders="def f(box):\n    return box.size\n"),
     case("imported function", "py", FETCH, "fetch>get", orders="from stock import fetch\ndef f():\n    fetch(1, 2)\n"),
+    case("vars of an object", "py", "def f(n):\n    return vars(n)\n", "n>count"),
+    case("out variable", "cs", "class A { int F() {\n  if (!Find(out var n)) return 0;\n  return n;\n} }\n", "n>count"),
+    case("in rescue", "rb", "def f(a)\n  go(a)\nrescue Oops => e\n  n = e.size\n  use(a, n)\nend\n", "a>x e>y n>z"),
     case("class", "py", BOX + "def make():\n    return Box()\n", "Box>Crate"),
     case("namesake in another function", "py", "def f(n):\n    return n\ndef g(~n):\n    return ~n\n", "n>count"),
     case(
@@ -192,6 +195,7 @@ CHANGES = [
         "n>m",
         "use",
     ),
+    case("binding", "rb", "def f(n)\n  use(n)\n  PAGE.result(binding)\nend\n", "n>count", "use"),
     case("global", "php", "<?php\nfunction f() {\n  global $db;\n  $db = open();\n}\n", "db>log", "$log ="),
     case("compact", "php", "<?php\nfunction f($n) {\n  send($n);\n  return compact('~n');\n}\n", "n>count", "send"),
 ]

@@ -90,7 +90,10 @@ class _Search:
         side, header = self.new[spot[0]], spot[1] - 1
         if header not in side.unpaired or (spot[0], header) in self.moved:
             return False
-        return side.statements[header].bracket and side.statements[header].depth < side.statements[spot[1]].depth
+        clause, old = side.statements[header], self.old[spot[0]]
+        if not clause.bracket or clause.depth >= side.statements[spot[1]].depth:
+            return False
+        return all(old.statements[position].key != clause.key for position in old.unpaired)
 
     def _function_pairs(self) -> Iterator[tuple[Spot, Spot, list[tuple[int, int]]]]:
         """Identical functions first, then namesakes that have much in common."""

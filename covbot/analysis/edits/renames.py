@@ -22,7 +22,12 @@ from covbot.languages.registry import LANGUAGES, language_name, language_of
 from covbot.model.diff import FileDiff
 
 # With one of these in a function, a variable can be reached without its name standing in the code.
-_INDIRECT_ACCESS = "locals", "vars", "eval", "exec", "compact", "extract", "binding", "get_defined_vars"
+_INDIRECT_ACCESS = {
+    "python": re.compile(r"\b(?:locals|vars)\(\)|(?<![\w.])(?:eval|exec)\("),
+    "javascript": re.compile(r"(?<![\w.])eval\("),
+    "ruby": re.compile(r"\bbinding\b|\beval\b"),
+    "php": re.compile(r"(?<![\w>$])(?:(?:eval|compact|extract|get_defined_vars)\(|global \$)|\$\$"),
+}
 # Beside one of these, a string is the name of an attribute or a function.
 _REFLECTION = re.compile(r"\b(?:(?:get|set|has|del)attr|attrgetter|methodcaller|__all__|__slots__|call_user_func)\b")
 _WITH_KEYWORD_ARGUMENTS = "python", "ruby", "php", "kotlin", "scala", "csharp", "swift"
@@ -195,12 +200,10 @@ def _holds_locally(file: _ChangedFile, difference: _Difference) -> bool:
     assert old_scope and new_scope
     if _is_near(file.after, old, new_scope) or _is_near(file.before, new, old_scope):
         return False
-    if any(file.after.uses(mark + name, new_scope) for mark in (VARIABLE, CALL) for name in _INDIRECT_ACCESS):
+    if (indirect := _INDIRECT_ACCESS.get(file.family or "")) and indirect.search(file.after.source(new_scope)):
         return False
     # In `width := width()` and `def f(limit=limit)`, the second of the two is something from outside.
     first = file.before.uses(old, old_scope)[0]
-    if "global" in first.key.split(SEPARATOR):
-        return False
     if file.before.words(first).count(old) == 1:
         return True
     is_header = first.functions or first.conditions or old[2:] in first.parameters or "sizeof" in first.key

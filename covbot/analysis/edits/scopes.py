@@ -65,6 +65,10 @@ class Scopes:
         unread = (found for found in self.holding(name) if found.kind == "unparsed")
         return self._outline is _UNREAD or any(scope is None or found.position in scope for found in unread)
 
+    def source(self, scope: range) -> str:
+        places = self._outline.places[scope.start : scope.stop]
+        return "\n".join(self._lines[places[0][0] - 1 : max(last for _, last in places)])
+
     def header(self, scope: range) -> Statement:
         return self._outline.statement(scope.start)
 
@@ -116,7 +120,9 @@ class Scopes:
         if self._language in _WITHOUT_BLOCK_SCOPE or is_hoisted:
             body = self._function_body(statement)
             return range(position, body.stop) if self._language == "ruby" else body
-        if statement.kind == "label" or _OWN_SCOPE.match(statement.key):
+        # In C#, the `found` of `if (!cache.TryGetValue(key, out var found))` lives on after the `if`.
+        lives_on = self._language == "csharp" and statement.key.startswith(f"if{SEPARATOR}")
+        if statement.kind == "label" or (_OWN_SCOPE.match(statement.key) and not lives_on):
             return own
         block = self._block(position)
         return block if statement.kind == "function" else range(position, block.stop)
