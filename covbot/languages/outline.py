@@ -92,6 +92,8 @@ class Statement(NamedTuple):
     functions: tuple[FunctionSpan, ...] = ()  # those that start in it
     block: Block | None = None  # the innermost around it
     after: Condition | None = None  # the `if` that stands just before it
+    # Where its key depends on whether it comes last, as that of `return a` may: a key that does not.
+    key_anywhere: str = ""
 
     @property
     def bracket(self) -> bool:

@@ -60,8 +60,11 @@ def _statement(scan: "Scan", node: "Node") -> bool:
     """The `;` after a block's last expression throws its value away, unless the expression is a jump."""
     scan.visit_children(node)
     is_last = node.next_sibling is not None and node.next_sibling.type == "}"
-    if is_last and scan.words[-1:] == [";"] and not scan.text(node).startswith(("return", "break", "continue")):
-        scan.words.append("discarded")
+    if scan.words[-1:] == [";"] and not scan.text(node).startswith(("return", "break", "continue")):
+        if is_last:
+            scan.words[-1] = "discarded"
+        else:
+            scan.unsaid = "", "discarded"
     return True
 
 

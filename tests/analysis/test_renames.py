@@ -195,6 +195,7 @@ CHANGES = [
         "n>m",
         "use",
     ),
+    case("left in rescue", "rb", "def f\n  n = 1\n  use(n)\nrescue\n  log(~n)\nend\n", "n>count", "use"),
     case("binding", "rb", "def f(n)\n  use(n)\n  PAGE.result(binding)\nend\n", "n>count", "use"),
     case("global", "php", "<?php\nfunction f() {\n  global $db;\n  $db = open();\n}\n", "db>log", "$log ="),
     case("compact", "php", "<?php\nfunction f($n) {\n  send($n);\n  return compact('~n');\n}\n", "n>count", "send"),

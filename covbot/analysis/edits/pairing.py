@@ -95,7 +95,7 @@ def _in_place(statement: Statement) -> Hashable:
 
 
 def _key(statement: Statement) -> Hashable:
-    return statement.key
+    return statement.key_anywhere or statement.key
 
 
 def _owners(version: Outline, names: Set[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 
 from covbot.analysis.edits.edit import outline_of
-from covbot.languages.outline import CLAUSE, MEMBER, NAME, SEPARATOR, VARIABLE, Outline, Statement
+from covbot.languages.outline import MEMBER, NAME, SEPARATOR, VARIABLE, Outline, Statement
 from covbot.languages.registry import language_name
 
 # The mark of `size` in `size()`, in a language where that is a method even if a variable has the same name.
@@ -128,10 +128,14 @@ class Scopes:
         return block if statement.kind == "function" else range(position, block.stop)
 
     def _function_body(self, statement: Statement) -> range:
+        """In Ruby, that includes the function's own `rescue` and `ensure`."""
         outline = self._outline
-        while outline.arms[statement.position] == CLAUSE or (statement.block and not statement.block.function):
-            statement = outline.statement(outline.parents[statement.position])
-        return self._block(statement.position)
+        while (parent := outline.parents[statement.position]) >= 0:
+            header = outline.statement(parent)
+            if statement.block and statement.block.function and statement.block is not header.block:
+                break
+            statement = header
+        return range(parent + 1, self._stops[parent]) if self._language == "ruby" else self._block(statement.position)
 
     def _block(self, position: int) -> range:
         return self._blocks[self._outline.parents[position], self._outline.arms[position]]

@@ -84,6 +84,8 @@ class Scan:
         self._scope, self._of_if = scope, of_if
         self.words: list[str] = []
         self.types: list[str] = []
+        # Words before and after the key, which it leaves out only because of the statement's place in its block.
+        self.unsaid = "", ""
         self.defines: list[str] = []
         self.parameters: list[str] = []
         self.conditions: list[Condition] = []

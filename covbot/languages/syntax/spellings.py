@@ -75,12 +75,11 @@ def last_return(*functions: str) -> Rewrite:
 
     def rewrite(scan: "Scan", node: "Node") -> bool:
         body, values = node.parent, parts(scan, node)
-        if len(values) != 1 or node.children[0].type != "return" or not body or not is_under(body, *functions):
+        if len(values) != 1 or node.children[0].type != "return" or not body:
             return False
-        if parts(scan, body)[-1] != node:
-            return False
-        scan.add(node.children[0], "return")  # its line is still the statement's
-        scan.words.pop()
+        scan.add(node.children[0], "return")  # if the word goes, its line is still the statement's
+        if is_under(body, *functions) and parts(scan, body)[-1] == node:
+            scan.unsaid = scan.words.pop(), ""
         is_wrapped = values[0].type == "argument_list" and values[0].named_child_count == 1  # as in Ruby
         return only(scan, values[0], *values[0].named_children) if is_wrapped else only(scan, node, *values)
 

@@ -7,7 +7,18 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from covbot.languages.outline import CLAUSE, CODE, Block, Condition, FunctionSpan, Kind, Outline, Region, Statement
+from covbot.languages.outline import (
+    CLAUSE,
+    CODE,
+    SEPARATOR,
+    Block,
+    Condition,
+    FunctionSpan,
+    Kind,
+    Outline,
+    Region,
+    Statement,
+)
 from covbot.languages.syntax.grammar import CLAUSES, Grammar, Role
 from covbot.languages.syntax.scan import MOST_NODES_READ_LATER, Body, Scan, Source, last_line
 
@@ -100,7 +111,7 @@ class Walker:
             if role == "group":
                 self._statements(_members(node, grammar), place)
             elif role in CLAUSES and place.parent >= 0:  # Ruby has `rescue` among the statements of a body
-                outer = place.block.outer if place.block else None
+                outer = place.block.outer if place.block and not place.block.function else place.block
                 self._add(node, role, place._replace(arm=CLAUSE, depth=place.depth - 1, block=outer), None)
             else:
                 after = self._add(node, role, place, after)
@@ -250,6 +261,7 @@ class Walker:
             parameters=frozenset(scan.parameters),
             conditions=tuple(scan.conditions),
             functions=tuple(scan.functions),
+            key_anywhere=SEPARATOR.join(filter(None, (scan.unsaid[0], scan.key, scan.unsaid[1]))) * any(scan.unsaid),
             block=place.block,
             after=after,
         )
