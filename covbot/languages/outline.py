@@ -1,6 +1,7 @@
 """A file as a sequence of statements, in any language."""
 
 from collections.abc import Callable, Sequence, Set
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from covbot.model.outcome import Reason
@@ -136,6 +137,12 @@ class Outline(NamedTuple):
 
 
 CLAUSE = -1
+
+
+@lru_cache(maxsize=4096)
+def name_set(*names: str) -> frozenset[str]:
+    """Many statements define the same names, and a set is large, so they share one."""
+    return frozenset(names)
 
 
 def names(key: str) -> list[str]:

@@ -23,7 +23,7 @@ class Sources:
         self._changes = by_old_path(diff or ())
         self._knows_deletions = diff is not None
         self._batches = 0
-        self.lines = lru_cache(maxsize=512)(self._lines)
+        self.lines = lru_cache(maxsize=320)(self._lines)
 
     def old_lines(self, path: str) -> Sequence[str]:
         change = self._changes.get(path)

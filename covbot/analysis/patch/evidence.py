@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -18,22 +18,24 @@ _CALL = re.compile(r'(?!.*\b[A-Z][A-Z_\d]+\().*(?:\b(?!if\b|while\b|for\b)\w+>?\
 
 
 class Evidence:
-    def __init__(self, coverage: FileCoverage, text: Sequence[str], language: Language) -> None:
-        self.coverage, self.text, self.language = coverage, text, language
+    def __init__(self, coverage: FileCoverage, read: Callable[[], Sequence[str]], language: Language) -> None:
+        """`read` gives the source, which is not kept here: a large change would hold thousands of files."""
+        self.coverage, self._read, self.language = coverage, read, language
+
+    @property
+    def text(self) -> Sequence[str]:
+        return self._read()
 
     def is_listed(self, lines: range) -> bool:
         return any(self.coverage.lines[lines.start : lines.stop])
 
     def ran(self, lines: Iterable[int]) -> bool | None:
         """Whether any of these lines ran; None if none is listed. Some tools call every blank line a hit."""
-        best = 0
-        for line in lines:
-            state = self.coverage.at(line)
-            if state > best and line <= len(self.text) and self.text[line - 1].strip(" \t})];,")[:2] not in ("", "//"):
-                if state > MISS:
-                    return True
-                best = state
-        return False if best else None
+        listed = [line for line in lines if self.coverage.at(line)]
+        if listed and self.language.rows != "first-line":
+            text = self.text
+            listed = [n for n in listed if n <= len(text) and text[n - 1].strip(" \t})];,")[:2] not in ("", "//")]
+        return max(map(self.coverage.at, listed)) > MISS if listed else None
 
     def was_called(self, function: FunctionSpan) -> bool | None:
         """None if the report does not say."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from covbot.analysis.edits.edit import Edit, Edits
@@ -147,7 +148,7 @@ class PatchFinder:
             counted = {row.line: row for row in count_lines(code, coverage or FileCoverage())}
             no_code = [line for line in patch.diff.added_lines() if line not in counted] if coverage else blank
             return replace(patch, counted=counted, uncounted=dict.fromkeys(no_code, "not-code"))
-        evidence = Evidence(coverage or FileCoverage(), self._workspace.lines(patch.path), language)
+        evidence = Evidence(coverage or FileCoverage(), partial(self._workspace.lines, patch.path), language)
         excuses = [
             excuse for excuse in patch.excuses if not self._lost_its_tests(excuse, patch.path, evidence.coverage)
         ]

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence, Set
+from operator import itemgetter
 from typing import NamedTuple
 
 from covbot.analysis.edits.edit import Edit
@@ -78,9 +79,9 @@ def rule_on_statements(file: ParsedFile, workspace: Workspace, settings: Setting
         for row in rows:
             reasons.update(dict.fromkeys(added.intersection(row.lines) if row.line in inherited else (), "inherited"))
         rows, inherited = [row for row in rows if row.line not in inherited], set()
-    for line in unlisted.union(*(row.lines for row in rows)):
-        reasons.pop(line, None)
-    return Rulings(_by_line(rows), reasons, tuple(sorted(inherited)), tuple(sorted(unlisted)))
+    code = unlisted.union(*(row.lines for row in rows))
+    uncounted = {line: reason for line, reason in reasons.items() if line not in code}
+    return Rulings(_by_line(rows), uncounted, tuple(sorted(inherited)), tuple(sorted(unlisted)))
 
 
 def _regions(file: ParsedFile) -> dict[int, Reason]:
@@ -91,7 +92,7 @@ def _regions(file: ParsedFile) -> dict[int, Reason]:
         if region.reason != "test" or not file.with_tests
         for line in region.lines
     }
-    for lines in exclusions.ignored_by_v8(file.evidence.text):
+    for lines in exclusions.ignored_by_v8(file.evidence.text) if file.evidence.language.rows == "any-line" else ():
         if MISS not in map(file.evidence.coverage.at, lines):  # a miss shows that another tool made the report
             found |= dict.fromkeys(lines, "excluded")
     if markers := file.evidence.language.unapplied_exclusion:
@@ -126,7 +127,7 @@ def _changed_lines(statement: Statement, added: Set[int], deletions: Sequence[in
 def _by_line(rows: Iterable[Counted]) -> dict[int, Counted]:
     """Each line once. Of several statements on a line, the worst decides."""
     found: dict[int, Counted] = {}
-    for row in sorted(rows, key=lambda row: (row.line, row.state)):
+    for row in sorted(rows, key=itemgetter(0, 1)):  # by line and state
         if known := found.get(row.line):
             lines = tuple(sorted({*known.lines, *row.lines}))
             state = PARTIAL if known.state == MISS and row.state > MISS else known.state

@@ -23,8 +23,11 @@ def _never_called(patch: FilePatch) -> Iterator[FunctionSpan]:
         return
     excused = {excuse.new.position for excuse in patch.excuses}
     unreachable = {line for region in edit.regions for line in region.lines}
+    blocks_done = set()
     for position in edit.new.unpaired - excused:
         statement = edit.new.statements[position]
+        if id(statement.block) in blocks_done and not statement.functions:
+            continue
         is_code = statement.kind not in ("bracket", "declaration")
         if not is_code or patch.uncounted.get(statement.first) in ("test", "excluded", "unreachable", "inherited"):
             continue
@@ -32,6 +35,8 @@ def _never_called(patch: FilePatch) -> Iterator[FunctionSpan]:
         if evidence.language.rows == "unknown":  # only the extents of its functions are known
             around = [span for span in edit.functions if span.start <= statement.first <= span.end]
             around = [span._replace(body=span.header_end + 1) for span in around]
+        else:
+            blocks_done.add(id(statement.block))
         for function in around:
             if function.name and function.end not in unreachable and evidence.was_called(function) is False:
                 yield function

@@ -61,6 +61,8 @@ def _bare(line: str) -> str:
 
 
 def _added_marker(patch: FilePatch, removed: Counter[str]) -> str | None:
+    if not with_marker([line for hunk in patch.diff.hunks for line in hunk.added]):
+        return None
     for hunk in patch.diff.hunks:
         added = with_marker(hunk.added)
         if added and len(added) > len(with_marker(hunk.removed)):

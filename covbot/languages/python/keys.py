@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from covbot.languages.outline import LABEL, MEMBER, SEPARATOR, VARIABLE
+from covbot.languages.outline import LABEL, MEMBER, SEPARATOR, VARIABLE, name_set
 from covbot.languages.python.typing_only import TypingNames
 
 _HAS_BLOCKS = ast.stmt, ast.ExceptHandler, ast.match_case
@@ -19,7 +19,6 @@ _DEFINING = frozenset(
 )
 _SCOPING = ast.Global, ast.Nonlocal
 _SPECIAL = _DEFINING | {ast.Attribute, ast.keyword, ast.arg, ast.alias, ast.comprehension, ast.AnnAssign, *_SCOPING}
-_NOTHING: frozenset[str] = frozenset()
 
 
 class Words(NamedTuple):
@@ -38,7 +37,7 @@ def read_words(node: Any, typing: TypingNames, in_class: bool) -> Words:
     items: list[Any] = [_without_style(node, types, in_class)]
     for item in items:
         kind: Any = type(item)
-        while kind is ast.Call and typing.is_cast(item):
+        while kind is ast.Call and typing.may_cast and typing.is_cast(item):
             types.append(item.args[0])
             item = item.args[1]
             kind = type(item)
@@ -52,6 +51,9 @@ def read_words(node: Any, typing: TypingNames, in_class: bool) -> Words:
         elif kind is list:
             words.append(f"[{len(item)}")
             items += item
+        elif kind is ast.Attribute and type(item.ctx) is ast.Load:  # the commonest of the special ones
+            words += "Attribute", MEMBER + item.attr
+            items.append(item.value)
         elif isinstance(item, ast.AST):
             words.append(kind.__name__)
             items += _children(kind)(item)
@@ -67,7 +69,7 @@ def read_words(node: Any, typing: TypingNames, in_class: bool) -> Words:
     if type(node) is ast.AugAssign:  # `n += 1` needs an `n` that exists
         defines.clear()
     erased = read_words(types, typing, in_class).key if types else ""
-    return Words(SEPARATOR.join(words), erased, frozenset(defines) or _NOTHING, frozenset(parameters) or _NOTHING)
+    return Words(SEPARATOR.join(words), erased, name_set(*defines), name_set(*parameters))
 
 
 def last_header_line(header: ast.AST) -> int:

@@ -82,6 +82,7 @@ class _Walk:
         self._line_starts: dict[int, int] = {}
         self._clauses: dict[int, tuple[Any, Sequence[Any]]] = {}  # for `else` and `finally`: their owner and body
         self._blocks: dict[int, Block] = {}
+        self._conditions: dict[tuple[Any, int, int], Condition | None] = {}
 
     def block(self, body: Sequence[Any], parent: int, depth: int, scope: str, arm: int = 0) -> None:
         earlier = None
@@ -224,6 +225,11 @@ class _Walk:
         return Block("class" if type(node) is ast.ClassDef else "plain", "", last, lines, outer)
 
     def _condition(self, node: Any, first: int, last: int) -> Condition | None:
+        if (node, first, last) not in self._conditions:
+            self._conditions[node, first, last] = self._new_condition(node, first, last)
+        return self._conditions[node, first, last]
+
+    def _new_condition(self, node: Any, first: int, last: int) -> Condition | None:
         kind: Decision
         match node:
             case ast.If():

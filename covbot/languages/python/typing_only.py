@@ -16,6 +16,7 @@ class TypingNames:
 
     def __init__(self, text: str) -> None:
         self._text = text
+        self.may_cast = "cast" in text
         self._flags = {"TYPE_CHECKING"}
         if "TYPE_CHECKING as" in text:
             self._flags.update(re.findall(r"\bTYPE_CHECKING as (\w+)", text))

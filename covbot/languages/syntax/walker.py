@@ -18,6 +18,7 @@ from covbot.languages.outline import (
     Outline,
     Region,
     Statement,
+    name_set,
 )
 from covbot.languages.syntax.grammar import CLAUSES, Grammar, Role
 from covbot.languages.syntax.scan import MOST_NODES_READ_LATER, Body, Scan, Source, last_line
@@ -257,8 +258,8 @@ class Walker:
             function=named.rpartition(".")[2],
             extent=range(position, self._stops.get(position, position + 1)) if named else range(0),
             types=" ".join(scan.types),
-            defines=frozenset(scan.defines),
-            parameters=frozenset(scan.parameters),
+            defines=name_set(*scan.defines),
+            parameters=name_set(*scan.parameters),
             conditions=tuple(scan.conditions),
             functions=tuple(scan.functions),
             key_anywhere=SEPARATOR.join(filter(None, (scan.unsaid[0], scan.key, scan.unsaid[1]))) * any(scan.unsaid),
