@@ -40,6 +40,7 @@ class _ComponentReader:
             parents=[*scripts.parents, *[-1] * len(markup)],
             arms=[*scripts.arms, *[0] * len(markup)],
             statement=lambda position: scripts.statement(position) if position < count else markup[position - count],
+            sketch=lambda position: scripts.sketch(position) if position < count else None,
             mask=bytes(mask),
         )
 
