@@ -23,7 +23,7 @@ from covbot.reports.paths.index import FileIndex, normalise
 from covbot.reports.paths.resolve import path_notices, place
 from covbot.reports.registry import EmptyReport, read_report
 
-_WORTH_A_SECOND_CORE = 2 << 20  # bytes
+_WORTH_A_SECOND_CORE, _HUGE = 512 << 10, 8 << 20  # bytes
 
 
 class Placed(NamedTuple):
@@ -31,10 +31,11 @@ class Placed(NamedTuple):
     notices: list[Notice]
 
 
-def start_reading(found: Sequence[Found]) -> Callable[[], list[RawReport]]:
+def start_reading(found: Sequence[Found], *, unless_huge: bool = False) -> Callable[[], list[RawReport]]:
+    """In the background, if they are large enough. A huge one is better read here, by both cores, than copied over."""
     files = [report.file for report in found]
-    large = all(file.is_file() for file in files) and sum(file.stat().st_size for file in files) > _WORTH_A_SECOND_CORE
-    return in_background(lambda: read_all(found), large)
+    size = sum(file.stat().st_size for file in files) if all(file.is_file() for file in files) else 0
+    return in_background(lambda: read_all(found), size > _WORTH_A_SECOND_CORE and not (unless_huge and size > _HUGE))
 
 
 def read_all(found: Sequence[Found]) -> list[RawReport]:

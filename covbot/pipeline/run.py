@@ -3,18 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from covbot.analysis.judge import Case, ChangedCode, judge
-from covbot.analysis.patch.kinds import FileKinds
-from covbot.analysis.patch.mechanical import find_excuses
-from covbot.analysis.project.measured import measure, measured_languages
 from covbot.model.listing import Detail
-from covbot.model.outcome import Commits, Context, Outcome
+from covbot.model.outcome import Outcome
 from covbot.model.snapshot import Snapshot
 from covbot.pipeline import inputs
 from covbot.pipeline.background import in_background
 from covbot.pipeline.baselines import given_baseline, stored_baseline
-from covbot.pipeline.changed_code import open_workspace, read_edits
-from covbot.pipeline.reports import Placer, place_head_reports, read_all, start_reading
+from covbot.pipeline.reports import Placer, place_head_reports, start_reading
 from covbot.pipeline.revisions import Change, read_patch
 from covbot.pipeline.session import Session
 from covbot.pipeline.sources import Sources
@@ -39,10 +34,14 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     base_raw = start_reading(base_found)
 
     step("Reading the reports and the change")
+    head_raw = start_reading(found, unless_huge=True)
     files = frozenset(repository.files())
     is_slow = not settings.diff and len(files) > _MANY_FILES
     read_change = in_background(lambda: read_patch(session, change, files), is_slow)
-    raws = read_all(found)
+    # Loading the analysis takes as long as reading a report of 100,000 lines, so the two overlap.
+    from covbot.pipeline.judging import Material, judge_change
+
+    raws = head_raw()
     patch = read_change()
     diff = patch.diff
     sources = Sources(repository, patch.committed, diff)
@@ -60,24 +59,8 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     notices += problems
 
     step("Reading the changed code")
-    workspace = open_workspace(session, files, diff, sources, reports)
-    kinds = FileKinds(workspace, settings, measured_languages(reports, baseline))
-    edits = read_edits(diff, sources, kinds, reports, settings)
-    excuses = find_excuses(diff, edits, workspace)
-    measured = measure(reports, baseline, diff, excuses, settings)
     config = repository.relative(session.loaded.own_file) if session.loaded.own_file else None
     notices += changed_settings(diff, config, sources.lines)
-    commits = Commits(change.base, change.head, baseline.snapshot.commit if baseline and not base_found else None)
-    behind = baseline.behind if baseline else 0
-    pr = session.run.pr or settings.pr
-    context = Context(
-        settings.name, pr, change.base_branch, change.has_patch, behind, settings.sections, patch.uncommitted
-    )
-    needs_time = bool(measured.carried) or not change.has_patch or session.run.kind == "push"
-    time = repository.commit_time(change.head) if needs_time else 0
-    branch = session.run.branch or (repository.branch() if any(gate.branches for gate in settings.gates) else None)
-    code = ChangedCode(diff, edits, excuses, workspace, kinds)
-    case = Case(code, measured, baseline, commits=commits, context=context, branch=branch, time=time, notices=notices)
-    snapshot = measured.snapshot(change.head, time, settings.name) if measured.report_count else None
-    outcome, detail = judge(case, settings)
+    read = Material(files, diff, patch.uncommitted, sources, reports, baseline, notices)
+    outcome, detail, snapshot = judge_change(session, change, read)
     return Analysis(change, apply_waiver(session, outcome, diff, sources), detail, snapshot)
