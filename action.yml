@@ -47,7 +47,7 @@ inputs:
   remote:
     description: "Where the base and snapshots come from. Default: upstream, else origin."
   offline:
-    description: "Never contact the remote. Takes true or false."
+    description: "Never contact the git remote. To post nothing either, use --dry-run. Takes true or false."
   committed:
     description: "Judge the commits alone, without uncommitted work. Takes true or false."
   diff:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, partial, partial
 from itertools import groupby
 
 from covbot.analysis.edits.edit import outline_of
@@ -79,7 +79,7 @@ def _advice_on(
         for sentence, rows in groupby(causes, key=lambda found: found[0]):
             if sentence:
                 row, code = next(rows)[1], _quoted(sentence[1])
-                tests = _closest_tests(row, evidence, tests_by_line(path))
+                tests = _closest_tests(row, evidence, partial(tests_by_line, path))
                 yield Advice(path, row.line, sentence[0].format(f"`{code}`"), tests, code)
 
 
@@ -249,11 +249,11 @@ def _quoted(code: str) -> str:
     return code if len(code) <= _LONGEST_QUOTE else f"{code[: _LONGEST_QUOTE - 1].rstrip()}…"
 
 
-def _closest_tests(row: Counted, evidence: Evidence, tests: TestsByLine) -> tuple[str, ...]:
+def _closest_tests(row: Counted, evidence: Evidence, read: Callable[[], TestsByLine]) -> tuple[str, ...]:
     """Of the tests that ran the gap's function, those that got nearest to it, and then those that ran most of it."""
     assert row.statement
     function = next((span for span in row.statement.enclosing if span.body and evidence.was_called(span)), None)
-    if function is None or not tests:
+    if function is None or not (tests := read()):
         return ()
     reached: dict[str, int] = {}
     lines_run = Counter[str]()

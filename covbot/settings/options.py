@@ -108,7 +108,7 @@ OPTIONS = (
         text,
         "Where the base and snapshots come from. Default: upstream, else origin.",
     ),
-    _switch("offline", _CHANGE, "verdict", "Never contact the remote."),
+    _switch("offline", _CHANGE, "verdict", "Never contact the git remote. To post nothing either, use --dry-run."),
     _switch("committed", _CHANGE, "verdict", "Judge the commits alone, without uncommitted work."),
     Option(
         "diff", _CHANGE, "verdict", "FILE", text, "Use this unified diff (- is standard input) instead of asking git."
