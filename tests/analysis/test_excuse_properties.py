@@ -10,10 +10,10 @@ from covbot.analysis.edits.alignment import align
 from covbot.analysis.edits.edit import find_edit
 from covbot.analysis.edits.moves import find_moves
 from covbot.languages.registry import LANGUAGES
-from covbot.model.coverage import HIT, MISS, NONE, PARTIAL, FileCoverage
+from covbot.model.coverage import MISS, PARTIAL
 from covbot.model.diff import FileDiff, Hunk
 from covbot.text import split_lines
-from tests.support.changes import judged, never_run
+from tests.support.changes import judged, partly_run
 from tests.support.programs import DIALECTS, ROUNDS, USUAL, Layout, Node, blocks, printed, random_file, walk
 
 NARROW = Layout("  ", 30, other_style=True)
@@ -424,20 +424,16 @@ def test_a_change_of_meaning_counts(edit, ending):
 @pytest.mark.parametrize("ending", DIALECTS)
 def test_no_gap_leaves_the_patch_without_a_reason(ending):
     """And `not-code` is no reason for a line of a statement."""
-
-    def cover(lines):
-        random = Random(len(lines))
-        states = (state and random.choice([MISS, PARTIAL, HIT]) for state in never_run(lines).lines)
-        return FileCoverage(bytes(states) or bytes([NONE]))
-
     for seed in range(4 * ROUNDS):
         change = Change(ending, seed)
         original = change.before
         for step in change.random.sample(CHANGES_OF_MEANING, 2) + change.random.sample(REFACTORINGS, 1):
             step(change)
         change.before = original
-        literal = change.judge(cover=cover, literal=True)
-        patches = change.judge(cover=cover, with_baseline=True, inherited=change.random.choice(["count", "excuse"]))
+        literal = change.judge(cover=partly_run, literal=True)
+        patches = change.judge(
+            cover=partly_run, with_baseline=True, inherited=change.random.choice(["count", "excuse"])
+        )
         code = {
             (path, line) for node, (path, lines) in change.places.items() if node.kind in STATEMENTS for line in lines
         }

@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from covbot.analysis.edits.edit import plain_edit, quick_edit
-from tests.support.changes import counted_code, line_diff
-from tests.support.programs import DIALECTS, ROUNDS, Layout, printed, random_file
+from covbot.analysis.edits.edit import outline_of, plain_edit, quick_edit
+from tests.support.changes import counted_code, judged, line_diff, partly_run
+from tests.support.programs import DIALECTS, ROUNDS, Layout, blocks, printed, random_file
 
 
 def essence(edit):
@@ -103,8 +103,35 @@ def test_the_quick_path_agrees_with_the_plain_one(ending):
         diff = line_diff(f"m.{ending}", before, after)
         if found := quick_edit(diff, after):
             quick += 1
-            assert essence(found) == essence(plain_edit(diff, after)), seed
+            # Around a syntax error the two may pair other statements, and still must rule alike.
+            if parses(diff.path, before) and parses(diff.path, after):
+                assert essence(found) == essence(plain_edit(diff, after)), seed
+            else:
+                versions = {diff.path: before}, {diff.path: after}
+                assert rulings(*versions) == rulings(*versions, shortcuts=False), seed
     assert quick >= 2 * ROUNDS
+
+
+def parses(path, lines):
+    outline = outline_of(path, lines)
+    return outline and all(outline.statement(n).kind != "unparsed" for n in range(len(outline.places)))
+
+
+def rulings(before, after, **options):
+    patches = judged(before, after, partly_run, with_baseline=True, **options).values()
+    return [([row[:5] for row in patch.counted.values()], patch.uncounted, patch.inherited) for patch in patches]
+
+
+@pytest.mark.parametrize("ending", DIALECTS)
+def test_a_change_that_only_adds_gets_the_same_rulings_without_shortcuts(ending):
+    for seed in range(3 * ROUNDS):
+        random = Random(f"{ending} {seed}")
+        program = random_file(random, "f")
+        after = {f"a.{ending}": printed(program, ending)[0]}
+        for block in (block for block in blocks(program) if len(block) > 1 and random.random() < 0.5):
+            del block[0]
+        before = {f"a.{ending}": printed(program[1:], ending)[0]}
+        assert rulings(before, after) == rulings(before, after, shortcuts=False), seed
 
 
 @pytest.mark.parametrize(

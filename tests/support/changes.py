@@ -3,15 +3,17 @@
 import re
 import subprocess
 from difflib import SequenceMatcher
+from functools import partial
+from random import Random
 
-from covbot.analysis.edits.edit import find_edit
+from covbot.analysis.edits.edit import find_edit, plain_edit
 from covbot.analysis.patch.files import Known, PatchFinder, needs_parsing
 from covbot.analysis.patch.kinds import FileKinds
 from covbot.analysis.patch.mechanical import find_excuses
 from covbot.analysis.workspace import Workspace
 from covbot.git.unified import parse_diff
 from covbot.languages.registry import language_name
-from covbot.model.coverage import MISS, NONE, FileCoverage
+from covbot.model.coverage import HIT, MISS, NONE, PARTIAL, FileCoverage
 from covbot.model.diff import FileDiff, Hunk
 from covbot.model.settings import Settings
 from tests.support.project import clean_environment
@@ -39,7 +41,13 @@ def never_run(lines):
     return FileCoverage(bytes([NONE, *states]).rstrip(b"\0"))
 
 
-def judged(before, after, cover=never_run, with_baseline=False, **options):
+def partly_run(lines):
+    """Coverage in which the lines that `never_run` lists are missed, partial or hit by chance."""
+    random = Random(len(lines))
+    return FileCoverage(bytes(state and random.choice([MISS, PARTIAL, HIT]) for state in never_run(lines).lines))
+
+
+def judged(before, after, cover=never_run, with_baseline=False, shortcuts=True, **options):
     """The patch of each changed file, by path. Both versions are `{path: lines}`, with the same paths."""
 
     def files_holding(word, endings):
@@ -62,7 +70,9 @@ def judged(before, after, cover=never_run, with_baseline=False, **options):
     kinds = FileKinds(workspace, settings, set(map(language_name, after)))
     diff = [line_diff(path, before[path], after[path]) for path in after if before[path] != after[path]]
     parsed = (file for file in diff if needs_parsing(file, kinds, settings))
-    edits = {(file.path, file.path): find_edit(file, after[file.path]) for file in parsed}
+    only_adds = not any(hunk.removed for file in diff for hunk in file.hunks)
+    read = partial(find_edit, only_adds=only_adds) if shortcuts else plain_edit
+    edits = {(file.path, file.path): read(file, after[file.path]) for file in parsed}
     base = {path: cover(lines) for path, lines in before.items()} if with_baseline else {}
     known = Known({path: cover(lines) for path, lines in after.items()}, {}, base, {}, lambda path: False)
     patches = PatchFinder(diff, workspace, kinds, known, settings).find(edits, find_excuses(diff, edits, workspace))

@@ -101,9 +101,9 @@ class _Proof:
     def __init__(self, files: Sequence[_ChangedFile], workspace: Workspace) -> None:
         self._workspace, self._read = workspace, {file.path: file.after for file in files}
         self._locals = {file: _renamed_locals(file) for file in files}
-        # Both by the old and the new name.
+        # Both by the old and the new name, and parameters also by the name of their function.
         self._shared = defaultdict[tuple[str, str], list[_Rename]](list)
-        self._parameters = defaultdict[tuple[str, str], list[tuple[_ChangedFile, range]]](list)
+        self._parameters = defaultdict[tuple[str, str, str], list[tuple[_ChangedFile, range]]](list)
         pairs = [pair for file in files for pair in file.lookalikes]
         read = {each.old for pair in pairs for each in pair.differences if each.old[2:] not in pair.before.defines}
         for file in files:
@@ -111,8 +111,9 @@ class _Proof:
                 self._shared[rename.old, rename.new].append(rename)
             for old, new, _, scope in self._locals[file] if file.family in _WITH_KEYWORD_ARGUMENTS else ():
                 if scope and new[2:] in file.after.header(scope).parameters:
-                    self._parameters[old[2:], new[2:]].append((file, scope))
+                    self._parameters[old[2:], new[2:], _callee(file.after.header(scope))].append((file, scope))
         self._holds_elsewhere, self._others = cache(self._holds_in_other_files), cache(self._files_holding)
+        self._with_keyword, self._beside_keyword = cache(self._files_with_keyword), cache(self._words_beside_keyword)
 
     def explains(self, file: _ChangedFile, pair: _Lookalike) -> bool:
         return all(self._is_renamed(file, pair, difference) for difference in pair.differences)
@@ -125,9 +126,12 @@ class _Proof:
             if not is_field_parameter(pair.before, old):
                 return True
         if difference.old[:2] == LABEL:
-            parameters = self._parameters.get((old, new), ())
-            if any(_passes_to(file, pair.after, home, scope) for home, scope in parameters):
-                return True
+            for word in file.after.words(pair.after):
+                if any(
+                    _is_call_of(word, file, pair.after, *found)
+                    for found in self._parameters.get((old, new, word[2:]), ())
+                ):
+                    return True
         renames = self._shared.get((old, new), ())
         return any(_fits(rename, file, difference) and self._holds_elsewhere(rename) for rename in renames)
 
@@ -135,15 +139,25 @@ class _Proof:
         """Whether a call still passes this parameter by its old name. Elsewhere a compiler would say so."""
         if name not in header.parameters or not file.is_dynamic or file.family not in _WITH_KEYWORD_ARGUMENTS:
             return False
-        callee = _callee(header)
-        for path in {file.path, *(self._others(callee, file.family) or ())} if callee else ():
-            if any(re.search(rf"\b{re.escape(name.lstrip('$'))}[=:]", line) for line in self._workspace.lines(path)):
-                scopes = self._scopes(path)
-                for words in map(scopes.words, scopes.holding(name)):
-                    is_call = VARIABLE + callee in words or (path != file.path and MEMBER + callee in words)
-                    if LABEL + name.lstrip("$") in words and (is_call or CALL + callee in words):
-                        return True
-        return False
+        callee, name = _callee(header), name.lstrip("$")
+        paths = self._with_keyword(name, file.family).get(callee, ())
+        # In its own file, `other.get(wait=1)` is as likely to be a call of something else.
+        calls = ((path, mark) for path in paths for mark in (VARIABLE, CALL, *[MEMBER] * (path != file.path)))
+        return any(mark + callee in self._beside_keyword(path, name) for path, mark in calls)
+
+    def _files_with_keyword(self, name: str, family: str | None) -> dict[str, list[str]]:
+        """The files whose text may pass this keyword argument, by each word that they hold."""
+        found = defaultdict(list)
+        for path in self._workspace.files_holding(name, _endings(family)) or ():
+            text = "\n".join(self._workspace.lines(path))
+            if re.search(rf"\b{re.escape(name)}[=:]", text):
+                for word in set(re.findall(r"\w+", text)):
+                    found[word].append(path)
+        return found
+
+    def _words_beside_keyword(self, path: str, name: str) -> set[str]:
+        scopes = self._scopes(path)
+        return {word for words in map(scopes.words, scopes.holding(name)) if LABEL + name in words for word in words}
 
     def _holds_in_other_files(self, rename: _Rename) -> bool:
         file, old = rename.file, rename.old
@@ -167,8 +181,7 @@ class _Proof:
         return not any(re.search(use, "\n".join(self._workspace.lines(path))) for path in users)
 
     def _files_holding(self, name: str, family: str | None) -> Sequence[str] | None:
-        endings = [f".{ending}" for ending in LANGUAGES if _family(f"a.{ending}") == family]
-        found = self._workspace.files_holding(name, endings)
+        found = self._workspace.files_holding(name, _endings(family))
         return None if found is None or len(found) > _MOST_FILES else sorted(found)
 
     def _scopes(self, path: str) -> Scopes:
@@ -218,13 +231,11 @@ def _is_near(version: Scopes, word: str, scope: range) -> bool:
     return is_visible or version.hides(word[2:], function)
 
 
-def _passes_to(file: _ChangedFile, statement: Statement, home: _ChangedFile, function: range) -> bool:
-    """Whether a statement calls the function whose parameter was renamed, so that a keyword argument has to follow."""
-    callee, words = _callee(home.after.header(function)), file.after.words(statement)
+def _is_call_of(word: str, file: _ChangedFile, statement: Statement, home: _ChangedFile, function: range) -> bool:
+    """Whether a word with this function's name can be a call of it, whose keyword arguments follow its parameters."""
     # In `def get(self, timeout): return self.session.get(timeout=timeout)`, the call is of another `get`.
     is_inside = file is home and statement.position in function
-    marks = (VARIABLE, CALL) if is_inside else (VARIABLE, CALL, MEMBER)
-    return file.family == home.family and any(mark + callee in words for mark in marks)
+    return file.family == home.family and (word[:2] in (VARIABLE, CALL) or (word[:2] == MEMBER and not is_inside))
 
 
 def _callee(header: Statement) -> str:
@@ -321,6 +332,10 @@ def _module_names(path: str) -> list[str]:
     parts = path.rpartition(".")[0].split("/")
     parts = parts[:-1] if parts[-1] in ("__init__", "index") and len(parts) > 1 else parts
     return [re.escape(part) for part in reversed(parts[-2:])]
+
+
+def _endings(family: str | None) -> list[str]:
+    return [f".{ending}" for ending in LANGUAGES if _family(f"a.{ending}") == family]
 
 
 def _family(path: str) -> str | None:

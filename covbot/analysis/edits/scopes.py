@@ -1,9 +1,11 @@
 """What the names in one version of a file refer to: a local variable, or something that other code can use too."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
+from operator import attrgetter
 
 from covbot.analysis.edits.edit import outline_of
 from covbot.languages.outline import MEMBER, NAME, SEPARATOR, VARIABLE, Outline, Statement
@@ -45,10 +47,11 @@ class Scopes:
     def scope(self, statement: Statement, word: str) -> range | None:
         """Where the local variable or parameter that this word means is visible; None if it means something else."""
         scopes = self._scopes(word[2:]) if word[:2] == VARIABLE else ()
-        return next((scope for scope in scopes if statement.position in scope), None)
+        index = bisect_right(scopes, statement.position, key=attrgetter("start")) - 1
+        return scopes[index] if index >= 0 and statement.position in scopes[index] else None
 
     def uses(self, word: str, scope: range) -> list[Statement]:
-        return [found for found in self.holding(word[2:]) if found.position in scope and word in self.words(found)]
+        return [found for found in self._holding_in(word[2:], scope) if word in self.words(found)]
 
     def defines(self, name: str) -> bool:
         """Whether it defines the name for other code to use."""
@@ -62,8 +65,8 @@ class Scopes:
 
     def hides(self, name: str, scope: range | None = None) -> bool:
         """Whether the name may be in code that could not be read."""
-        unread = (found for found in self.holding(name) if found.kind == "unparsed")
-        return self._outline is _UNREAD or any(scope is None or found.position in scope for found in unread)
+        holding = self._holding_in(name, scope) if scope else self.holding(name)
+        return self._outline is _UNREAD or any(found.kind == "unparsed" for found in holding)
 
     def source(self, scope: range) -> str:
         places = self._outline.places[scope.start : scope.stop]
@@ -84,6 +87,11 @@ class Scopes:
         lines = self._lines_by_word.get("".join(_WORD.findall(name)[:1]), ())
         positions = {position for line in lines for position in self._positions.get(line, ())}
         return [self._outline.statement(position) for position in sorted(positions)]
+
+    def _holding_in(self, name: str, scope: range) -> list[Statement]:
+        holding = self.holding(name)
+        start, stop = (bisect_left(holding, end, key=attrgetter("position")) for end in (scope.start, scope.stop))
+        return holding[start:stop]
 
     def _is_shared(self, word: str) -> bool:
         """Whether the word stands anywhere for something other than a local variable or parameter."""
