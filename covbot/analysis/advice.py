@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial, partial
+from functools import cache, partial
 from itertools import groupby
 
 from covbot.analysis.edits.edit import outline_of
