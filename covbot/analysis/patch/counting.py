@@ -1,5 +1,6 @@
 """From a changed statement to its class: hit, missed or partial."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -111,11 +112,11 @@ def _what_never_ran(
 ) -> tuple[FunctionSpan | Condition | None, int]:
     """The closure or condition in a statement's changed lines that makes it a partial, and the line that shows it."""
     for function in statement.functions:
-        is_changed = any(function.start <= line <= function.header_end for line in changed)
+        is_changed = not changed.isdisjoint(range(function.start, function.header_end + 1))
         if is_changed and evidence.was_called(function) is False:
             return function, 0
     conditions = [found for found in statement.conditions if found.kind != "catch"]
-    elsewhere = [found for found in conditions if not _holds(found, changed)]
+    elsewhere = {line for found in conditions if not _holds(found, changed) for line in _lines_of(found)}
     for condition in sorted(conditions, key=lambda found: (found.last - found.first, found.kind == "operator")):
         for line in _branch_lines(condition, statement, elsewhere) if _holds(condition, changed) else ():
             if evidence.has_untaken_branch(line, statement) and not _is_other_side(condition, line, changed, evidence):
@@ -135,14 +136,19 @@ def _what_never_ran(
     return None, 0
 
 
+def _lines_of(condition: Condition) -> range:
+    return range(condition.first, condition.last + 1)
+
+
 def _holds(condition: Condition, lines: set[int]) -> bool:
-    return any(condition.first <= line <= condition.last for line in lines)
+    return not lines.isdisjoint(_lines_of(condition))
 
 
-def _branch_lines(condition: Condition, statement: Statement, others: Sequence[Condition]) -> list[int]:
+def _branch_lines(condition: Condition, statement: Statement, of_others: set[int]) -> list[int]:
     """Where a tool may have put this condition's branches: on one of its lines, or on the statement's first."""
-    own = [line for line in statement.lines if condition.first <= line <= condition.last or line == statement.first]
-    return [line for line in own if line == condition.first or not any(_holds(other, {line}) for other in others)]
+    lines = statement.lines
+    own = lines[bisect_left(lines, condition.first) : bisect_right(lines, condition.last)]
+    return [line for line in sorted({statement.first, *own}) if line == condition.first or line not in of_others]
 
 
 def _is_other_side(condition: Condition, line: int, changed: set[int], evidence: Evidence) -> bool:

@@ -1,7 +1,10 @@
 """Reading one statement: its words, lines, conditions and closures, and the bodies that hold other statements."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -44,6 +47,13 @@ class Source:
         self.marks = dict.fromkeys(grammar.members, MEMBER) | dict.fromkeys(grammar.variables, VARIABLE)
         self.set_aside = {*grammar.comments, *grammar.annotations, *grammar.blocks, *grammar.roles}
         self.special = {*self.set_aside, *grammar.rewrites, *grammar.erased, *grammar.strings, "ERROR"}
+
+    def line_at(self, position: int) -> int:
+        return bisect_right(self._line_starts, position)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.data.split(b"\n"))]
 
     def quote(self, start: int, stop: int) -> str:
         """Source to show to people."""
@@ -159,7 +169,7 @@ class Scan:
         if word := text if word is None else word:
             self.words.append(STRING + word.replace(SEPARATOR, "\\0"))
             if not self._is_one_line:
-                line = self._first + self._text.count("\n", self._root.start_byte, start)
+                line = self.source.line_at(start)
                 pieces = enumerate(text.removesuffix("\n").split("\n"), line)
                 self._lines |= {number: True for number, piece in pieces if piece.strip() or word is text}
 
@@ -502,9 +512,9 @@ class Scan:
         return is_if and self.grammar.roles.get("elsif") is None  # a language with `elsif` has no `else if`
 
     def _header_code(self, header: _Header | None) -> str:
+        """That of the `if` which the next clause follows. In PHP's tree, that can be an `elseif`."""
         if header is None or header.role in ("switch", "case", "plain"):
             return ""
-        """That of the `if` which the next clause follows. In PHP's tree, that can be an `elseif`."""
         last = self.bodies[-1] if self.bodies else None
         if last and last.role == "else-if" and (body := last.nodes[0].child_by_field_name("body")):
             return self.source.quote(last.nodes[0].start_byte, body.start_byte).rstrip()
