@@ -39,9 +39,9 @@ def _adds_waive(diff: Diff, path: str, sources: Sources) -> bool:
 
 def _labels(session: Session) -> tuple[str, ...]:
     """A job that is run again gets its first run's labels from the CI system, so the forge is asked first."""
-    run, forge = session.run, session.platform.forge
+    run, forge = session.run, session.platform.forge if session.posts else None
     number = run.pr or run.queued_pr or session.settings.pr
-    if not (session.posts and session.settings.waiver_label and number and forge and forge.token):
+    if not (session.settings.waiver_label and number and forge and forge.token):
         return run.labels
     from covbot.platforms.delivery import look_up
 
