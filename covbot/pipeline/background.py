@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -56,23 +56,27 @@ def share_work(items: Sequence[Item], work: Callable[[Item], T], worthwhile: boo
     """
     if not worthwhile:
         return lambda: [work(item) for item in items]
+    import pickle
+
     queue, filler = os.pipe()
     os.write(filler, bytes(range(min(len(items), _BATCHES))))
     os.close(filler)
 
-    def drain() -> dict[int, T]:
-        results = {}
+    def batches() -> Iterator[dict[int, T]]:
         while batch := os.read(queue, 1):
-            results.update({index: work(items[index]) for index in range(batch[0], len(items), _BATCHES)})
-        return results
+            yield {index: work(items[index]) for index in range(batch[0], len(items), _BATCHES)}
 
-    others = in_background(drain)
+    # Each batch is pickled as soon as it is done, or this process would wait for all of that at the end.
+    others = in_background(lambda: [pickle.dumps(batch, pickle.HIGHEST_PROTOCOL) for batch in batches()])
 
     def finish() -> list[T]:
         try:
-            results = drain() | others()
+            results = {index: result for batch in batches() for index, result in batch.items()}
+            pickled = others()
         finally:
             os.close(queue)
+        while pickled:
+            results |= pickle.loads(pickled.pop())
         # A background process that failed has taken batches and not done them.
         return [results[index] if index in results else work(item) for index, item in enumerate(items)]
 

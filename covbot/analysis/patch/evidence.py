@@ -8,7 +8,7 @@ from typing import Literal
 
 from covbot.languages.language import Language
 from covbot.languages.outline import FunctionSpan, Statement
-from covbot.model.coverage import MISS, PARTIAL, FileCoverage, Function
+from covbot.model.coverage import HIT, MISS, PARTIAL, FileCoverage, Function
 
 Way = Literal["true", "false"]
 _WAYS: tuple[Way, Way] = "true", "false"
@@ -31,6 +31,9 @@ class Evidence:
 
     def ran(self, lines: Iterable[int]) -> bool | None:
         """Whether any of these lines ran; None if none is listed. Some tools call every blank line a hit."""
+        if isinstance(lines, range) and self.language.rows == "first-line":
+            states = self.coverage.lines[lines.start : lines.stop]
+            return HIT in states or PARTIAL in states or (False if MISS in states else None)
         listed = [line for line in lines if self.coverage.at(line)]
         if listed and self.language.rows != "first-line":
             text = self.text

@@ -25,6 +25,7 @@ from covbot.languages.python.typing_only import TypingNames, is_declaration, is_
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 _IMPORTS = ast.Import, ast.ImportFrom
 _SIMPLE = frozenset(kind for kind in ast.stmt.__subclasses__() if not {"body", "cases"} & set(kind._fields))
+_NO_EXTENT = range(0)  # shared, since a large change holds many statements
 _KINDS: dict[Any, Kind] = {type(None): "bracket", ast.Global: "declaration", ast.Nonlocal: "declaration"}
 _KINDS |= {ast.FunctionDef: "function", ast.AsyncFunctionDef: "function", ast.ClassDef: "class"}
 
@@ -126,7 +127,7 @@ class _Walk:
             anchor=self.places[start][0],
             leads=start == position,
             function=node.name if function else "",
-            extent=self._extents.get(position, range(0)),
+            extent=self._extents.get(position, _NO_EXTENT),
             types=words.types,
             defines=words.defines,
             parameters=words.parameters,
