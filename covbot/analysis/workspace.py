@@ -14,6 +14,8 @@ class Workspace(NamedTuple):
     statements: Callable[[str], frozenset[int] | None]
     # Whether the project's coverage settings leave a file out.
     left_out: Callable[[str], bool]
+    # Those of these files that the settings left out before the change.
+    left_out_before: Callable[[Sequence[str]], Collection[str]]
     # In nanoseconds. None in CI, where a checkout sets every time.
     modified: Callable[[str], int] | None
     # The files with one of these endings that hold a word; None if they cannot be searched.

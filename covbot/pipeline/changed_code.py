@@ -8,15 +8,14 @@ from covbot.analysis.patch.kinds import FileKinds
 from covbot.analysis.workspace import Workspace
 from covbot.errors import GitError
 from covbot.git import search
-from covbot.languages.registry import language_name
 from covbot.model.diff import Diff, FileDiff
 from covbot.model.report import Report, TestsByLine
 from covbot.model.settings import Settings
 from covbot.pipeline.background import share_work
+from covbot.pipeline.left_out import left_out_before, left_out_rule
 from covbot.pipeline.session import Session
 from covbot.pipeline.sources import Sources
 from covbot.reports.coveragepy.settings import CoveragePy
-from covbot.reports.left_out import ToolSettings
 
 _WORTH_A_SECOND_CORE = 12  # files
 
@@ -25,7 +24,7 @@ def open_workspace(
     session: Session, files: Collection[str], diff: Diff, sources: Sources, reports: Sequence[Report]
 ) -> Workspace:
     repository = session.repository
-    coveragepy, other_tools = CoveragePy(repository.root), ToolSettings(repository.root)
+    coveragepy = CoveragePy(repository.root)
     changed = [] if session.settings.literal else [file.path for file in diff if file.path]
     attributes = search.attributes(repository, changed, ("linguist-generated", "linguist-vendored"))
 
@@ -47,7 +46,8 @@ def open_workspace(
         perhaps_listed={path for report in reports for placement in report.placements for path in placement.candidates},
         lines=sources.lines,
         statements=lambda path: coveragepy.statements(path, "\n".join(sources.lines(path)) + "\n"),
-        left_out=lambda path: (coveragepy if language_name(path) == "python" else other_tools).leaves_out(path),
+        left_out=left_out_rule(repository.root),
+        left_out_before=lambda paths: left_out_before(repository.root, diff, sources, paths),
         modified=None if session.platform.in_ci else sources.modified,
         files_holding=files_holding,
         tests_by_line=tests_by_line,

@@ -16,6 +16,8 @@ from covbot.model.paths import ancestors, folder
 
 # Whether a tool leaves out this path, given from the folder of its settings.
 _Rule = Callable[[str], bool]
+# The text of a settings file, by its name in one folder. Empty if there is none.
+_Reader = Callable[[str], str]
 
 _LARGEST_FILE = 256 << 10
 _SCRIPTS = "js", "ts", "mjs", "cjs", "mts", "cts"
@@ -31,8 +33,9 @@ _MOST_WILDCARDS = 8  # matching takes longer with each
 class ToolSettings:
     """Paths are relative to `root`. Each has the nearest settings, from its folder up to the root."""
 
-    def __init__(self, root: Path) -> None:
-        self._rules = cache(lambda find, place: list(find(root / place)))
+    def __init__(self, root: Path, locate: Callable[[Path], Path] = Path) -> None:
+        """`locate` gives the file to read in place of a settings file."""
+        self._rules = cache(lambda find, place: list(find(lambda name: _read(locate(root / place / name)))))
 
     def leaves_out(self, path: str) -> bool:
         """Where several tools have settings, only what all of them leave out."""
@@ -45,19 +48,19 @@ class ToolSettings:
         return False
 
 
-def _ruby_rules(place: Path) -> Iterator[_Rule]:
+def _ruby_rules(read: _Reader) -> Iterator[_Rule]:
     """SimpleCov looks for a filter's text anywhere in the path, which starts with a slash."""
     texts: list[str] = []
     for name in _SIMPLECOV_FILES:
-        for found in _FILTER.findall(_read(place / name)):
+        for found in _FILTER.findall(read(name)):
             texts += found[3:].split() if found[0] == "%" else [text[1:-1] for text in re.findall(_STRING, found)]
     if texts:
         yield lambda path: any(text and text in f"/{path}" for text in texts)
 
 
-def _javascript_rules(place: Path) -> Iterator[_Rule]:
+def _javascript_rules(read: _Reader) -> Iterator[_Rule]:
     def first(*names: str) -> list[str]:
-        text = next(filter(None, (_read(place / name) for name in names)), "")
+        text = next(filter(None, map(read, names)), "")
         return list(filter(None, _TOKEN.findall(text)))
 
     package = first("package.json")

@@ -101,3 +101,36 @@ def test_a_new_file_that_is_left_out_does_not_count_as_missed(tmp_path, ending, 
     result = project.write({"lcov.info": lcov({f"lib/post.{ending}": [1]})}).check("lcov.info")
     assert result.patch == (0, 1)
     assert result.file(f"lib/cli.{ending}")["uncounted"] == [{"reason": "excluded", "lines": [1]}]
+
+
+# The settings file, and its text with {} in place of the name that it leaves out.
+EXCLUSIONS = [
+    ("js", "jest.config.js", "module.exports = { coveragePathIgnorePatterns: ['lib/{}'] };\n"),
+    ("js", "vitest.config.ts", "export default { test: { coverage: { exclude: ['lib/{}*'] } } };\n"),
+    ("js", "package.json", '{"nyc": {"exclude": ["lib/{}*"]}}\n'),
+    ("rb", ".simplecov", "SimpleCov.add_filter 'lib/{}'\n"),
+    ("py", ".coveragerc", "[run]\nomit = lib/{}*\n"),
+    ("py", "pyproject.toml", '[tool.coverage.report]\nomit = ["lib/{}*"]\n'),
+]
+
+
+def excluded_by_the_change(project, ending):
+    result = project.write({"lcov.info": lcov({f"lib/post.{ending}": [1]})}).check("lcov.info")
+    assert result.code == 0 and not result.json["unmeasured"]
+    return [warning["path"] for warning in result.json["warnings"] if warning["code"] == "exclusion-added"]
+
+
+@pytest.mark.parametrize(("ending", "name", "text"), EXCLUSIONS)
+@pytest.mark.parametrize(("before", "warned"), [(None, True), ("other", True), ("cl", False)])
+def test_a_change_that_adds_the_exclusion_is_pointed_out(tmp_path, ending, name, text, before, warned):
+    settings = {name: text.replace("{}", before)} if before else {}
+    project = Project.start(tmp_path, {f"lib/post.{ending}": "send(1)\n", **settings})
+    project.write({f"lib/cli.{ending}": "run(2)\n", name: text.replace("{}", "cli")}).commit()
+    assert excluded_by_the_change(project, ending) == [f"lib/cli.{ending}"] * warned
+
+
+def test_a_file_that_is_edited_and_renamed_into_an_exclusion_is_pointed_out(tmp_path):
+    code = "one(1)\ntwo(2)\nthree(3)\n"
+    files = {"lib/post.py": "send(1)\n", "lib/mail.py": code, ".coveragerc": "[run]\nomit = lib/cli*\n"}
+    project = Project.start(tmp_path, files).write({"lib/mail.py": None, "lib/cli.py": code + "four(4)\n"})
+    assert excluded_by_the_change(project, "py") == ["lib/cli.py"]

@@ -37,6 +37,16 @@ def counting_notices(patches: Sequence[FilePatch], diff: Diff, edits: Edits, wor
             yield Notice("unparsed", message, path)
         if line := _added_marker(patch, removed):
             yield Notice("exclusion-added", f"{path} adds an exclusion from coverage: {line[:120]}", path)
+    for path in _newly_left_out(patches, workspace):
+        yield Notice("exclusion-added", f"This change leaves {path} out of coverage, so it is not counted.", path)
+
+
+def _newly_left_out(patches: Sequence[FilePatch], workspace: Workspace) -> list[str]:
+    """The files that the coverage tool's settings leave out only since this change edited them, or moved the file."""
+    excluded = (patch for patch in patches if patch.state == "not-source" and patch.uncounted_as("excluded"))
+    old_paths = {patch.path: patch.diff.old_path or patch.path for patch in excluded if workspace.left_out(patch.path)}
+    before = workspace.left_out_before(list(old_paths.values())) if old_paths else ()
+    return [path for path, old_path in old_paths.items() if old_path not in before]
 
 
 def _is_newly_generated(patch: FilePatch, workspace: Workspace, attributes_changed: bool) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from coverage.config import CoverageConfig
@@ -13,9 +13,9 @@ from coverage.misc import join_regex
 _FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
 
 
-def read_config(root: Path, folder: str) -> "Config | None":
+def read_config(root: Path, folder: str, locate: Callable[[Path], Path] = Path) -> "Config | None":
     for name in _FILES:
-        file = root / folder / name
+        file = locate(root / folder / name)
         try:
             if file.is_file():
                 settings = CoverageConfig()

@@ -3,6 +3,7 @@
 coverage.py is imported on first use. Its `Coverage` class is never made, since that loads the project's plugins.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
 class CoveragePy:
     """Paths are relative to `root`. Each has the nearest settings, from its folder up to the root."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root.absolute()
+    def __init__(self, root: Path, locate: Callable[[Path], Path] = Path) -> None:
+        """`locate` gives the file to read in place of a settings file."""
+        self._root, self._locate = root.absolute(), locate
         self._configs: dict[str, Config] = {}
 
     def leaves_out(self, path: str) -> bool:
@@ -41,7 +43,7 @@ class CoveragePy:
 
         folder = path.rpartition("/")[0]
         if folder not in self._configs:
-            config = read_config(self._root, folder)
+            config = read_config(self._root, folder, self._locate)
             if config is None:
                 config = self._config(folder) if folder else Config(self._root, folder)
             self._configs[folder] = config
