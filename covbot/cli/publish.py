@@ -55,8 +55,7 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
         host.print(render_dry_run(posting, comment, is_push=is_push, has_snapshot=analysis.snapshot is not None))
     else:
         outputs.print_outcome(session, analysis, comment)
-    # A status against an assumed base could replace the one that the pull request's own run put on the same commit.
-    has_news = change.has_patch and not (change.base_is_assumed and not posting.pr)
+    has_news = _is_to_be_posted(change, posting.pr)
     if has_news and forge:
         post(platform, forge, posting, Texts(comment, render_markdown(posted, links, CHECK)), settings)
     elif has_news and not dry_run:
@@ -64,6 +63,11 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     if is_push and not dry_run:
         _store(session, analysis)
     return posted.exit_code
+
+
+def _is_to_be_posted(change: Change, pr: int | None) -> bool:
+    """A status against an assumed base could replace the one that the pull request's own run put on the same commit."""
+    return change.has_patch and not (change.base_is_assumed and not pr)
 
 
 def _store(session: Session, analysis: Analysis) -> None:
@@ -88,9 +92,10 @@ def _publish_failure(
     platform.add_summary(text)
     with contextlib.suppress(EventError):
         run = platform.run
-        head = run.head or (change.posted_head if change and change.has_patch else None)
+        pr = run.pr or settings.pr
+        head = run.head or (change.posted_head if change and _is_to_be_posted(change, pr) else None)
         if forge and head and not run.closed:  # a squash leaves nothing to judge, and the last verdict holds
             how = "none" if run.kind == "merge-queue" else commenting(None, settings)
             gate = next((rule.name for rule in settings.gates), "patch")
-            posting = Posting(head, run.pr or settings.pr, settings.name, how, failure=failure, gate=gate)
+            posting = Posting(head, pr, settings.name, how, failure=failure, gate=gate)
             post(platform, forge, posting, Texts(text, text), settings)
