@@ -16,6 +16,10 @@ from covbot.model.commit import COMMIT_ID
 USUAL_BRANCHES = ("main", "master", "develop")
 FETCH = "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"
 _INSTALLED = re.compile(r"(?:^|/)(?:site-packages|node_modules)/")
+# The scripts that come with Istanbul's and SimpleCov's HTML reports.
+_REPORT_SCRIPT = re.compile(
+    r"(?:^|/)(?:coverage|lcov-report)/(?:sorter|prettify|block-navigation|assets/[\d.]+/application)\.js$"
+)
 
 
 class Repository:
@@ -126,9 +130,9 @@ class Repository:
 
     @cached_property
     def untracked(self) -> list[str]:
-        """New files that are not ignored, and are no installed package."""
+        """New files that are not ignored, and are part of no installed package or HTML report."""
         others = (record[2:] for record in self._records if record[0] == "?" and not record.endswith("/"))
-        return [path for path in others if not _INSTALLED.search(path)]
+        return [path for path in others if not (_INSTALLED.search(path) or _REPORT_SCRIPT.search(path))]
 
     @property
     def assumed_unchanged(self) -> list[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from covbot.errors import EventError, GitError
 from covbot.git import changes
 from covbot.git.repository import USUAL_BRANCHES
+from covbot.languages.registry import language_name
 from covbot.model.commit import COMMIT_ID
 from covbot.model.diff import Diff
 from covbot.model.notice import Notice
@@ -46,7 +47,9 @@ def find_change(session: Session) -> Change:
         return _since(session, _named(session, settings.base), _label(settings.base), posted_head)
     if base:
         return Change(base, run.base_branch, head, posted_head)
-    if known := run.base if run.kind == "merge-queue" else run.merge_base:
+    # The job may have merged the base branch in, and then the forge's merge base is too early.
+    merge_base = run.merge_base if posted_head == head else None
+    if known := run.base if run.kind == "merge-queue" else merge_base:
         _fetch(session, known)
         return Change(known, run.base_branch, head, posted_head)
     if run.base_branch:
@@ -71,8 +74,17 @@ def read_patch(session: Session, change: Change, files: Collection[str]) -> Patc
         diff = changes.between(repository, change.base, change.head)
         return Patch(diff, repository.blobs(change.head, [file.path for file in diff if file.path and file.hunks]))
     diff = changes.to_work_tree(repository, change.base)
-    has_new_file = not {file.path for file in diff}.isdisjoint(repository.untracked)
-    return Patch(diff, {}, bool(diff) and (has_new_file or change.base == change.head or not repository.is_clean()))
+    return Patch(diff, {}, _has_uncommitted_work(session, change, diff))
+
+
+def _has_uncommitted_work(session: Session, change: Change, diff: Diff) -> bool:
+    """An untracked file is work only if it is source code, and not a report or a page that a run has left."""
+    untracked = set(session.repository.untracked)
+    if any(map(language_name, untracked)):
+        return True
+    if change.base == change.head:
+        return any(file.old_path or file.path not in untracked for file in diff)
+    return not session.repository.is_clean()
 
 
 def _identify_checkout(session: Session) -> tuple[str, str | None]:
@@ -181,7 +193,8 @@ def _without_base(session: Session) -> Change:
     """A push has no patch. Everything else is compared with the default branch."""
     run, pr, head = session.run, session.settings.pr, session.repository.head
     no_patch = Change(None, None, head, head, has_patch=False)
-    if run.kind == "push" and not pr and (not run.branch_build or run.branch == run.default_branch):
+    is_on_default = run.branch and run.branch == run.default_branch
+    if run.kind == "push" and not pr and (not run.branch_build or is_on_default):
         return no_patch
     branch, tip = _default_branch(session)
     if not run.branch_build:

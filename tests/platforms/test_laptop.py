@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.platforms.github.scenes import RESTOCKED, lower, reported, restock
+from tests.platforms.github.scenes import BEFORE, RESTOCKED, lower, reported, restock
 from tests.support.project import RESTOCK, STOCK, SUITE, assignments
 
 SCRATCH = "src/depot/scratch.py"
@@ -21,8 +21,22 @@ def test_result_says_whether_it_holds_uncommitted_work(project):
     assert uncommitted()
     project.commit()
     assert not uncommitted()
-    project.write({"NOTES.md": "Notes\n"})
+    project.write({SCRATCH: "A = 1\n"})
     assert uncommitted() and not uncommitted("--committed")
+
+
+@pytest.mark.parametrize("has_commit", [False, True])
+def test_untracked_reports_are_no_uncommitted_work(project, has_commit):
+    project.land({".gitignore": ""})
+    reported(restock(project) if has_commit else project, RESTOCKED if has_commit else BEFORE)
+    project.write({"coverage/lcov-report/sorter.js": "sort();\n"})
+    for _ in "before the page exists", "after":
+        assert not project.check("--html=report.html").json["context"]["uncommitted"]
+
+
+def test_undoing_the_commits_in_the_work_tree_is_uncommitted_work(project):
+    restock(project).git("checkout", "main", "--", STOCK)
+    assert reported(project, BEFORE).check().json["context"]["uncommitted"]
 
 
 def test_hook_leaves_a_scratch_file_out_of_the_patch_and_the_project(project):

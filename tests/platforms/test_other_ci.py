@@ -223,3 +223,23 @@ def test_names_cannot_command_the_azure_agent(project):
 def test_addresses(url, server):
     address = parse_address(url)
     assert (address and (address.server_url, address.repository)) == (server and (server, REPOSITORY))
+
+
+@pytest.mark.parametrize("system", ["JENKINS_URL=x BUILD_NUMBER=3", "TF_BUILD=True", "CIRCLECI=true", "GITLAB_CI=true"])
+def test_build_that_names_no_branch_is_not_taken_for_the_default_branch(trunk, tmp_path, system):
+    result = reported(detached(trunk, tmp_path / "job", "topic")).check("--target=80", env=variables(system))
+    assert (result.code, result.patch, result.warnings) == (1, (1, 3), {"assumed-base"})
+
+
+@pytest.mark.parametrize("system", ["gitlab", "woodpecker"])
+def test_job_that_merges_the_target_itself_is_not_charged_for_it(release, tmp_path, system):
+    env, hits = pull_request(system, release), advance_release(release)
+    release.switch(release.sha("topic")).git("merge", "--quiet", "--no-edit", "release")
+    assert reported(detached(release, tmp_path / "job"), hits).check(env=env).patch == (1, 3)
+
+
+def test_branch_build_without_a_verdict_posts_nothing_that_a_second_run_would_leave_standing(github, release):
+    job = github.runner.pull_request(release, checkout="head", identity=PERSON)
+    env = {"GITHUB_TOKEN": job.token.value, "GITHUB_SERVER_URL": github.url, "GITHUB_REPOSITORY": REPOSITORY}
+    result = Project(job.root).covbot("publish", env=env | variables(PUSHES["jenkins"], NAME="topic"))
+    assert result.refused("No coverage report") and not github.statuses
