@@ -243,3 +243,18 @@ def test_branch_build_without_a_verdict_posts_nothing_that_a_second_run_would_le
     env = {"GITHUB_TOKEN": job.token.value, "GITHUB_SERVER_URL": github.url, "GITHUB_REPOSITORY": REPOSITORY}
     result = Project(job.root).covbot("publish", env=env | variables(PUSHES["jenkins"], NAME="topic"))
     assert result.refused("No coverage report") and not github.statuses
+
+
+@pytest.mark.parametrize(
+    ("change", "merged"),
+    [
+        ("gitlabMergeRequestIid=12 gitlabTargetBranch=trunk", "gitlabMergeRequestState=merged"),
+        ("GERRIT_CHANGE_NUMBER=12 GERRIT_BRANCH=trunk", "GERRIT_EVENT_TYPE=change-merged"),
+    ],
+)
+def test_change_from_a_jenkins_plugin_is_judged_although_the_branch_is_its_target(trunk, tmp_path, change, merged):
+    env = variables(f"JENKINS_URL=x GIT_BRANCH=origin/trunk {change}")
+    result = reported(detached(trunk, tmp_path / "review", "topic")).check("--target=80", env=env)
+    assert (result.code, result.patch) == (1, (1, 3))
+    after = reported(detached(trunk, tmp_path / "merged"), BEFORE).check("--target=80", env=env | variables(merged))
+    assert after.code == 0 and not after.json["context"]["has_patch"]

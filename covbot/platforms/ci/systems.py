@@ -28,9 +28,19 @@ class Jenkins(VariablesPlatform):
                 pr=pr,
                 branch=self.branch("CHANGE_BRANCH", "ghprbSourceBranch"),
             )
+        if base_branch := self._branch_under_review():
+            return Run("pull-request", base_branch=base_branch, pr=self.number("gitlabMergeRequestIid"))
         tracked = re.sub(r"^(?:refs/remotes/)?origin/", "", self.branch("GIT_BRANCH") or "")
         branch = self.branch("BRANCH_NAME") or tracked or None
         return branch_run(branch, self.text("TAG_NAME"), branch if is_set(self.env, "BRANCH_IS_PRIMARY") else None)
+
+    def _branch_under_review(self) -> str | None:
+        """The target of a change from the GitLab or the Gerrit plugin. GIT_BRANCH may name that target as well."""
+        if self.text("gitlabMergeRequestIid") and self.text("gitlabMergeRequestState") != "merged":
+            return self.branch("gitlabTargetBranch")
+        if self.text("GERRIT_CHANGE_NUMBER") and self.text("GERRIT_EVENT_TYPE") != "change-merged":
+            return self.branch("GERRIT_BRANCH")
+        return None
 
     def merged_commits(self, parents: Sequence[str], commit: str) -> tuple[str | None, str] | None:
         """Jenkins merges the other way round from GitHub: the target into the pull request's head."""
