@@ -185,7 +185,7 @@ class Repository:
 
     def relative(self, file: Path) -> str | None:
         """A file's path from the root, if it lies inside."""
-        for path in Path(os.path.normpath(file)), file.resolve():
+        for path in Path(os.path.normpath(file)), Path(os.path.realpath(file)):
             if path.is_relative_to(self.root):
                 return "/".join(path.relative_to(self.root).parts)
         return None

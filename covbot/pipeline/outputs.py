@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -113,6 +114,9 @@ def write_files(session: Session, analysis: Analysis) -> dict[str, str]:
     settings = session.settings
     names = {key: name for key in WRITTEN if (name := getattr(settings, key))}
     files = {key: output_files.destination(session, key, name) for key, name in names.items()}
+    for (key, file), (other, other_file) in combinations(files.items(), 2):
+        if file == other_file:
+            raise SettingsError(f"{key} and {other} would both be written to {names[key]}. Give each its own path.")
     for key, file in files.items():
         text = {"html": _page, "badge": _badge, "cobertura": _cobertura}[key](session, analysis)
         output_files.write(file, session.host.redact(text))

@@ -121,3 +121,14 @@ def test_failed_run_leaves_other_files_alone(change):
     before = on_disk(change)
     assert change.check("--html=../notes.txt", "--cobertura=lcov.info", "--badge=new.svg", "--target=x").code == 2
     assert on_disk(change) == before
+
+
+def test_two_outputs_cannot_share_a_path(change):
+    assert change.check("--html=out", "--badge=./out").refused("would both be written")
+    assert not (change.root / "out").exists()
+
+
+def test_report_that_is_a_link_to_itself_is_bad_input(change):
+    (change.root / "loop.info").symlink_to("loop.info")
+    result = change.check("loop.info")
+    assert result.refused("loop.info") and not result.refused("bug in covbot")
