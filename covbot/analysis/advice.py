@@ -60,12 +60,15 @@ def without_repeats(advice: Sequence[Advice], workspace: Workspace) -> tuple[Adv
 
 def _appears_again(entry: Advice, lines: Sequence[str]) -> bool:
     """A condition must appear as a condition. The `return found` under `if found` does not repeat it."""
-    code = re.escape(entry.code.removesuffix("…"))
+    code, text = entry.code.removesuffix("…"), " ".join(" ".join(lines).split())
+    if code not in text:  # which is usual, and spares compiling a pattern
+        return False
+    code = re.escape(code)
     if entry.text.endswith(("true", "false")):
         code = rf"(?:if|unless|while|guard)[ (]*{code}|{code}\)? \?"
     elif entry.code.isidentifier():
         code = rf"\b{code}\b"
-    return bool(code and re.search(code, " ".join(" ".join(lines).split())))
+    return bool(code and re.search(code, text))
 
 
 def _advice_on(

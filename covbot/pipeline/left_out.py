@@ -1,6 +1,5 @@
 """Which files the settings of the project's coverage tools leave out, now and before the change."""
 
-import tempfile
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -20,6 +19,8 @@ def left_out_rule(root: Path, locate: Callable[[Path], Path] = Path) -> Callable
 
 def left_out_before(root: Path, diff: Diff, sources: Sources, paths: Sequence[str]) -> set[str]:
     """Those of the paths that the settings left out as they were before the change."""
+    import tempfile
+
     added = {root / file.path for file in diff if file.path}
     edited = {root / file.old_path: file.old_path for file in diff if file.old_path}
     with tempfile.TemporaryDirectory(prefix="covbot-") as scratch:

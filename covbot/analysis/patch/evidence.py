@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -29,16 +29,22 @@ class Evidence:
     def is_listed(self, lines: range) -> bool:
         return any(self.coverage.lines[lines.start : lines.stop])
 
-    def ran(self, lines: Iterable[int]) -> bool | None:
+    def ran(self, lines: Sequence[int]) -> bool | None:
         """Whether any of these lines ran; None if none is listed. Some tools call every blank line a hit."""
-        if isinstance(lines, range) and self.language.rows == "first-line":
-            states = self.coverage.lines[lines.start : lines.stop]
-            return HIT in states or PARTIAL in states or (False if MISS in states else None)
-        listed = [line for line in lines if self.coverage.at(line)]
-        if listed and self.language.rows != "first-line":
-            text = self.text
-            listed = [n for n in listed if n <= len(text) and text[n - 1].strip(" \t})];,")[:2] not in ("", "//")]
-        return max(map(self.coverage.at, listed)) > MISS if listed else None
+        states = self.coverage.lines[lines.start : lines.stop] if isinstance(lines, range) else self._states(lines)
+        for state in HIT, PARTIAL, MISS:
+            index = -1
+            while (index := states.find(state, index + 1)) >= 0:
+                if self.language.rows == "first-line" or self._holds_code(lines[index]):
+                    return state != MISS
+        return None
+
+    def _states(self, lines: Sequence[int]) -> bytes:
+        return bytes(map(self.coverage.at, lines))
+
+    def _holds_code(self, line: int) -> bool:
+        text = self.text
+        return line <= len(text) and text[line - 1].strip(" \t})];,")[:2] not in ("", "//")
 
     def was_called(self, function: FunctionSpan) -> bool | None:
         """None if the report does not say."""
