@@ -17,15 +17,19 @@ if TYPE_CHECKING:
 
 def role_of(node: "Node") -> Role | None:
     """Exports of other names, and directives such as `"use strict"`, run no code of their own."""
-    if node.type == "export_statement":
+    kind = node.type
+    if kind == "export_statement" and not node.child_by_field_name("declaration"):
         is_list = node.child_by_field_name("source") or any(child.type == "export_clause" for child in node.children)
         return "declaration" if is_list else None
-    is_directive = node.type == "string" and (node.text or b"")[1:5] == b"use "
+    is_directive = kind == "string" and (node.text or b"")[1:5] == b"use "
     return "declaration" if is_directive else None
 
 
 def _requote(text: str) -> str:
-    return '"' + re.sub(r"""\\(['"])|(\\.)""", r"\1\2", text[1:-1]) + '"' if text[0] in "'\"" else text
+    if text[0] not in "'\"":
+        return text
+    inside = re.sub(r"""\\(['"])|(\\.)""", r"\1\2", text[1:-1]) if "\\" in text else text[1:-1]
+    return f'"{inside}"'
 
 
 def _number(scan: "Scan", node: "Node") -> bool:

@@ -92,3 +92,6 @@ class Grammar(NamedTuple):
     definitions: Mapping[str, str] = {}
     parameters: Mapping[str, str] = {}
     patterns: Mapping[str, str] = {}  # where to look further, if that child is no name itself
+
+    def __hash__(self) -> int:
+        return hash(self.module)

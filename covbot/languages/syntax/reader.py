@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib import import_module
 from itertools import accumulate
-from time import thread_time
+from time import monotonic, thread_time
 from typing import TYPE_CHECKING, NamedTuple
 
 from covbot.languages.outline import Outline
@@ -92,12 +92,13 @@ def _parsed(grammar: Grammar, source: bytes, reused: "Tree | None" = None) -> "T
     """None if that takes too long, or if the code is minified."""
     parser = _parser(grammar.module)
     source = grammar.for_parser(source) if grammar.for_parser else source
-    deadline = thread_time() + _SECONDS + _SECONDS_PER_BYTE * len(source)
-    # The parser can be stopped only if it reads its source through a function.
+    allowed = _SECONDS + _SECONDS_PER_BYTE * len(source)
+    earliest, deadline = monotonic() + allowed, thread_time() + allowed
+    # The parser can be stopped only if it reads its source through a function. The CPU clock is slow to read.
     parse = partial(
         parser.parse,
         lambda start, _: source[start : start + _CHUNK],
-        progress_callback=lambda *_: thread_time() > deadline,
+        progress_callback=lambda *_: monotonic() > earliest and thread_time() > deadline,
     )
     try:
         tree = parse(reused) if reused else parse()
@@ -146,16 +147,17 @@ def _clear_of(hunks: Sequence[tuple[int, int]]) -> Callable[[int, int], bool]:
 
 def _with_change_undone(tree: "Tree", diff: FileDiff, source: bytes) -> "Tree":
     """A copy of the new version's tree that knows where the old version differs, so that the rest is reused."""
-    starts = [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
+    lengths = [0, *accumulate(map(len, source.split(b"\n")))]  # of the lines before each, without their ends
     undone = tree.copy()
     for hunk in reversed(diff.hunks):
-        row, start = hunk.new_start - 1, starts[hunk.new_start - 1]
+        row, stop = hunk.new_start - 1, hunk.new_stop - 1
+        start = lengths[row] + row
         undone.edit(
             start_byte=start,
-            old_end_byte=starts[hunk.new_stop - 1],
+            old_end_byte=lengths[stop] + stop,
             new_end_byte=start + len(_encoded(hunk.removed)),
             start_point=(row, 0),
-            old_end_point=(hunk.new_stop - 1, 0),
+            old_end_point=(stop, 0),
             new_end_point=(row + len(hunk.removed), 0),
         )
     return undone

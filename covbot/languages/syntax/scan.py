@@ -1,10 +1,7 @@
 """Reading one statement: its words, lines, conditions and closures, and the bodies that hold other statements."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import accumulate
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -20,6 +17,7 @@ from covbot.languages.outline import (
     FunctionSpan,
 )
 from covbot.languages.syntax.grammar import CLAUSES, Grammar, Role
+from covbot.languages.syntax.source import Source, last_line, lines_of, place_of
 
 # These words stand for the tree's own grouping, and for a body that was taken out.
 OPEN, CLOSE, HOLE = "\2(", "\2)", "\2{}"
@@ -31,33 +29,10 @@ _ACCESS = frozenset({".", "?.", "->", "?->", "::", "&."})
 _DECISIONS: dict[Role | None, Decision] = {"if": "if", "else-if": "if", "unless": "unless", "loop": "loop"}
 _DECISIONS |= {"switch": "switch", "case": "case", "catch": "catch", "else": "else"}
 _HEADERS = frozenset({*_DECISIONS, "function", "closure", "class", "plain", "finally"})
-_TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+|\+\+|--|&&|\|\||[^\s\\]""")
-_QUOTED_BYTES = 400
+_TOKEN = re.compile(r"""\w+|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|\+\+|--|&&|\|\||[^\s\\]""")
+_NOT_IN_A_NAME = re.compile(r"<.*|\s+|^(?:this|module\.exports|exports)\.", re.S)
 # Code with more nodes than this could be nested too deeply to read, which must show before it is too late.
 MOST_NODES_READ_LATER = 200
-
-
-class Source:
-    """One file, with the tables that make the commonest nodes quick to read."""
-
-    def __init__(self, data: bytes, grammar: Grammar) -> None:
-        self.data = data
-        # One character for each byte, so that the tree's offsets fit it.
-        self.text = data.decode("latin-1")
-        self.marks = dict.fromkeys(grammar.members, MEMBER) | dict.fromkeys(grammar.variables, VARIABLE)
-        self.set_aside = {*grammar.comments, *grammar.annotations, *grammar.blocks, *grammar.roles}
-        self.special = {*self.set_aside, *grammar.rewrites, *grammar.erased, *grammar.strings, "ERROR"}
-
-    def line_at(self, position: int) -> int:
-        return bisect_right(self._line_starts, position)
-
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.data.split(b"\n"))]
-
-    def quote(self, start: int, stop: int) -> str:
-        """Source to show to people."""
-        return self.data[start : min(stop, start + _QUOTED_BYTES)].decode(errors="ignore")
 
 
 class Body(NamedTuple):
@@ -76,11 +51,6 @@ class _Header(NamedTuple):
     node: Node
     role: Role
     scope: str
-
-
-def last_line(node: Node) -> int:
-    row, column = node.end_point
-    return row + 1 if column or row == node.start_point[0] else row
 
 
 class Scan:
@@ -107,8 +77,8 @@ class Scan:
 
     def read(self, node: Node, role: Role | None) -> "Scan":
         self._root, self._read_to = node, node.start_byte
-        self._first = node.start_point[0] + 1
-        self._is_one_line = last_line(node) == self._first
+        self._first, last = place_of(node)
+        self._is_one_line = last == self._first
         if role == "else-if":
             self.words.append("else")
         self.visit(node)
@@ -124,11 +94,13 @@ class Scan:
 
     @property
     def lines(self) -> tuple[int, ...]:
-        return tuple(sorted(self._lines)) or (self._first,)
+        return tuple(sorted(self._lines)) if self._lines else (self._first,)
 
     @property
     def solid(self) -> tuple[int, ...]:
-        return tuple([line for line in self.lines if self._lines.get(line, self._is_one_line)])
+        if not self._lines:
+            return (self._first,) if self._is_one_line else ()
+        return tuple([line for line in self.lines if self._lines[line]])
 
     @staticmethod
     def words_of_text(text: str) -> str:
@@ -146,14 +118,16 @@ class Scan:
         self.words += words
         if words and not self._is_one_line and node.end_byte > node.start_byte:
             is_solid = words[0] not in _PUNCTUATION
-            for line in range(node.start_point[0] + 1, last_line(node) + 1):
+            first, last = place_of(node)
+            for line in range(first, last + 1):
                 self._lines[line] = is_solid or self._lines.get(line, False)
 
     def skip(self, node: Node) -> None:
-        start = node.start_byte
-        if start > self._read_to:
+        start, stop = node.byte_range
+        if start > self._read_to and self._text[self._read_to : start] != " ":
             self._catch_up(start)
-        self._read_to = max(node.end_byte, self._read_to)
+        if stop > self._read_to:
+            self._read_to = stop
 
     def erase(self, node: Node) -> None:
         """A type is no part of the key, but its lines are the statement's."""
@@ -192,7 +166,7 @@ class Scan:
         self.visit(condition)
         self.words.append(HOLE)
         code, first = self.source.quote(keyword.start_byte, condition.end_byte), keyword.start_point[0] + 1
-        block = Block(decision, code, last_line(condition), _lines_of([body]))
+        block = Block(decision, code, last_line(condition), lines_of([body]))
         self.bodies.append(Body([body], block, self._scope))
         self.conditions.append(Condition(decision, first, block.header_end, code, block.lines))
 
@@ -252,14 +226,10 @@ class Scan:
         if kind in grammar.parentheses and self._in_needless_parentheses(children):
             return
         start = len(words)
-        groups = kind.endswith(("_expression", "binary", "unary", "conditional")) and not self._continues_chain(node)
-        if groups:
-            words.append(OPEN)
-        self._children(node, children, header)
-        if groups:
-            words.append(CLOSE)
-            if grammar.concatenation and words[-2][0] == STRING and words[-3] == grammar.concatenation:
-                self._join_strings(start, children[0])
+        if self.source.types[kind].groups:
+            self._group(node, children, header)
+        else:
+            self._children(node, children, header)
         if kind in grammar.labelled and words[start + 1 : start + 2] in ([":"], ["="]) and words[start][:2] == VARIABLE:
             words[start] = LABEL + words[start][2:]
         if role:
@@ -267,21 +237,38 @@ class Scan:
 
     # Words
 
+    def _group(self, node: Node, children: Sequence[Node], header: _Header | None) -> None:
+        """An expression's words, between two that show where it starts and ends."""
+        if len(children) == 3 and children[1].type in ("&&", "||") and self._continues_chain(node, children[1]):
+            self._children(node, children, header)
+            return
+        words, start = self.words, len(self.words)
+        words.append(OPEN)
+        self._children(node, children, header)
+        words.append(CLOSE)
+        if words[-2][0] == STRING and self.grammar.concatenation and words[-3] == self.grammar.concatenation:
+            self._join_strings(start, children[0])
+
     def _children(self, node: Node, children: Sequence[Node], header: _Header | None) -> None:
-        """Most nodes are one plain token. For those it does in one step what `_child` does in several."""
-        text, marks, special, words = self._text, self.source.marks, self.source.special, self.words
-        short_circuits = self.grammar.short_circuits
+        """Most nodes are a plain token, or only hold others. For those it does in one step what `_child` does."""
+        text, types, words, short_circuits = self._text, self.source.types, self.words, self.grammar.short_circuits
         for index, child in enumerate(children):
-            kind = child.type
-            if kind not in special and not child.child_count:
+            kind = types[child.type]
+            if child.child_count:
+                if kind.is_ordinary and not self.is_skim:
+                    (self._group if kind.groups else self._children)(child, child.children, header)
+                    if words and words[-1] in short_circuits:
+                        self._note_operator(node, child)
+                    continue
+            elif kind.is_plain_token:
                 start, stop = child.byte_range
                 word = text[start:stop]
                 is_plain = word and word not in short_circuits and word.isascii() and "\n" not in word
-                if is_plain and (kind != "," or not _is_trailing(children, index, self.grammar)):
+                if is_plain and (word != "," or not _is_trailing(children, index, self.grammar)):
                     if start != self._read_to and text[self._read_to : start] != " ":
                         self._catch_up(start)
                     self._read_to = stop
-                    mark = marks.get(kind)
+                    mark = kind.mark
                     words.append((MEMBER if words and words[-1] in _ACCESS else mark) + word if mark else word)
                     if not self._is_one_line:
                         line = child.start_point[0] + 1
@@ -291,7 +278,7 @@ class Scan:
 
     def _holds_no_body(self, node: Node, kind: str) -> bool:
         """Only for a grammar in which a body inside an expression needs a brace."""
-        if kind in self.source.set_aside or node == self._root or node.has_error:
+        if node is self._root or self.source.types[kind].is_set_aside or node.has_error:
             return False
         text = self.text(node)
         is_small = node.descendant_count <= MOST_NODES_READ_LATER
@@ -305,9 +292,8 @@ class Scan:
             self._add_clause(child, role, header)
         else:
             self.visit(child, header)
-            if self.words and self.words[-1] in grammar.short_circuits and child.descendant_count <= 2:
-                code = self.source.quote(node.start_byte, node.end_byte)
-                self.conditions.append(Condition("operator", node.start_point[0] + 1, last_line(node), code))
+            if self.words and self.words[-1] in grammar.short_circuits:
+                self._note_operator(node, child)
 
     def _catch_up(self, position: int) -> None:
         """Some grammars hide tokens. Whatever lies between two nodes is code too."""
@@ -349,11 +335,8 @@ class Scan:
                 self.words.pop()
         return True
 
-    def _continues_chain(self, node: Node) -> bool:
+    def _continues_chain(self, node: Node, operator: Node) -> bool:
         """`a && (b && c)` is `a && b && c`."""
-        operator = node.child(1) if node.child_count == 3 else None
-        if operator is None or operator.type not in ("&&", "||"):
-            return False
         parent = node.parent
         while parent and parent.type in self.grammar.parentheses:
             parent = parent.parent
@@ -373,13 +356,19 @@ class Scan:
 
     # Structure
 
+    def _note_operator(self, node: Node, child: Node) -> None:
+        """For a child that ends in a word such as `&&`. A longer child has noted its own operator."""
+        if child.descendant_count <= 2:
+            code = self.source.quote(node.start_byte, node.end_byte)
+            self.conditions.append(Condition("operator", *place_of(node), code))
+
     def _note_condition(self, node: Node, role: Role, children: Sequence[Node]) -> None:
-        first, last = node.start_point[0] + 1, last_line(node)
+        first, last = place_of(node)
         parts = [child for child in children if child.is_named and child.type not in self.grammar.comments]
         code = self.source.quote(node.start_byte, node.end_byte)
         if role == "ternary" and len(parts) == 3:
             code = self.source.quote(parts[0].start_byte, parts[0].end_byte)
-            self.conditions.append(Condition("ternary", first, last, code, _lines_of(parts[1:2]), _lines_of(parts[2:])))
+            self.conditions.append(Condition("ternary", first, last, code, lines_of(parts[1:2]), lines_of(parts[2:])))
         elif role == "default-value":
             if any(child.type == "=" for child in children):
                 self.conditions.append(Condition("default-value", first, last, code))
@@ -453,7 +442,7 @@ class Scan:
         name = self.source.quote(named.start_byte, named.end_byte)
         if role != "closure" and name.isidentifier() and node.type != "impl_item":
             self.defines.append(name)
-        return re.sub(r"<.*|\s+|^(?:this|module\.exports|exports)\.", "", name, flags=re.S)[:100]
+        return _NOT_IN_A_NAME.sub("", name)[:100]
 
     def _add_body(self, nodes: Sequence[Node], header: _Header | None) -> None:
         if not nodes:
@@ -466,9 +455,11 @@ class Scan:
 
     def _unwrapped(self, nodes: Sequence[Node]) -> list[Node]:
         """The statements of a body, out of any blocks that hold all of them."""
+        comments = self.grammar.comments
         while True:
-            self.broken |= any(node.is_missing and node.type != ";" for node in nodes[-1:])
-            named = [node for node in nodes if node.is_named and node.type not in self.grammar.comments]
+            if nodes and nodes[-1].is_missing and nodes[-1].type != ";":
+                self.broken = True
+            named = [node for node in nodes if node.is_named and node.type not in comments]
             if len(named) != 1 or named[0].type not in self.grammar.blocks:
                 return named
             nodes = named[0].children
@@ -479,10 +470,9 @@ class Scan:
         header_end = opening.start_point[0] + 1 + code.count("\n")
         if header and header.role == "else":
             code = self._of_if
-        own = [node for node in statements if self.grammar.roles.get(node.type) not in CLAUSES]
-        role = header.role if header else None
-        block = Block("class" if role == "class" else "plain", code, header_end, _lines_of(own))
-        return block._replace(kind=_DECISIONS[role]) if role in _DECISIONS else block
+        roles, role = self.grammar.roles, header.role if header else None
+        own = [node for node in statements if roles.get(node.type) not in CLAUSES]
+        return Block(_DECISIONS.get(role) or ("class" if role == "class" else "plain"), code, header_end, lines_of(own))
 
     def _add_clause(self, node: Node, role: Role, header: _Header | None) -> None:
         self.skip(node)
@@ -502,7 +492,7 @@ class Scan:
         for node in rest:
             self.skip(node)
         statements = self._unwrapped(rest)
-        block = Block("else", self._header_code(header), keyword.start_point[0] + 1, _lines_of(statements))
+        block = Block("else", self._header_code(header), keyword.start_point[0] + 1, lines_of(statements))
         is_else_if = self._is_else_if(rest)
         self.bodies.append(Body(statements, block, self._scope, "else-if" if is_else_if else "else", keyword))
 
@@ -531,7 +521,7 @@ class Scan:
             self.conditions.append(Condition(decision, first, block.header_end, block.code, block.lines))
 
     def _note_function(self, node: Node, role: Role, name: str, known: int, bodies: Sequence[Body]) -> None:
-        start, end = node.start_point[0] + 1, last_line(node)
+        start, end = place_of(node)
         own = bodies[-1] if bodies and bodies[-1].block.kind == "plain" else None
         if own:
             start = next((line for line in range(start, end + 1) if line in self._lines), start)  # past its annotations
@@ -558,16 +548,14 @@ def _joined(left: str, right: str) -> str | None:
     return left[:-1] + right[2:] if plain and not re.search(r'\\(?:[0-7]{1,2}|x\w*)"$|(?:[#{]|\$\w*)"$', left) else None
 
 
-def _lines_of(nodes: Sequence[Node]) -> range:
-    return range(nodes[0].start_point[0] + 1, last_line(nodes[-1]) + 1) if nodes else range(0)
-
-
-def _interpolations(node: Node, grammar: Grammar) -> Iterator[Node]:
+def _interpolations(node: Node, grammar: Grammar) -> list[Node]:
+    found = []
     for child in node.named_children:
         if child.type in grammar.interpolations:
-            yield child
-        else:
-            yield from _interpolations(child, grammar)
+            found.append(child)
+        elif child.named_child_count:
+            found += _interpolations(child, grammar)
+    return found
 
 
 def _is_trailing(children: Sequence[Node], index: int, grammar: Grammar) -> bool:

@@ -7,8 +7,8 @@ from covbot.languages.outline import Outline
 
 # A header with parentheses, at least three lines that are indented under it, and a brace as deep as the header.
 _FUNCTION = re.compile(r"^([ \t]*+)(?=[^\n]*\()\w[^\n]*\{\n((?:\1[ \t][^\n]*+\n|\n){3,}+)\1\}", re.M)
-# The start of a string that can run over several lines in some language.
-_LONG_STRING = re.compile(r"""\"\"\"|<<<|\\\n|[@Rr#]\"""")
+# A quote that starts a string which can run over several lines in some language. Searching for the quote is quickest.
+_LONG_STRING = re.compile(r""""(?:""|(?<=[@R#]")|(?<=\br")|(?<=\b[bc]r"))""")
 
 
 def untouched_bodies(lines: Sequence[str], is_clear: Callable[[int, int], bool]) -> Iterator[range]:
@@ -44,5 +44,8 @@ def are_folded(bodies: Sequence[range], outline: Outline) -> bool:
 
 def _is_closed(body: str) -> bool:
     """Whether every brace, comment and string that it opens seems to end in it."""
-    pairs = body.count("{") == body.count("}") and body.count("/*") == body.count("*/")
-    return pairs and not body.count("`") % 2 and not body.count('"') % 2 and not _LONG_STRING.search(body)
+    if body.count("{") != body.count("}") or ("*" in body and body.count("/*") != body.count("*/")):
+        return False
+    if any(mark[0] in body and mark in body for mark in ("<<<", "\\\n")) or ("`" in body and body.count("`") % 2):
+        return False
+    return not body.count('"') % 2 and not _LONG_STRING.search(body)

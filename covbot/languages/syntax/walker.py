@@ -21,12 +21,14 @@ from covbot.languages.outline import (
     name_set,
 )
 from covbot.languages.syntax.grammar import CLAUSES, Grammar, Role
-from covbot.languages.syntax.scan import MOST_NODES_READ_LATER, Body, Scan, Source, last_line
+from covbot.languages.syntax.scan import MOST_NODES_READ_LATER, Body, Scan
+from covbot.languages.syntax.source import Source, last_line, place_of
 
 DEEPEST = 100  # blocks inside one another
 _SHORTEST_FOLD, _NEAR = 4, 2  # lines
-# What every condition and closure inside an expression holds, in the grammars whose statements can be read later.
-_CHOICE = re.compile(r"[?!]|&&|\|\||[=-]>|\|\w*\||\b(?:and|or|is|from|function|func)\b")
+# Every condition and closure inside an expression holds one of these, in the grammars with simple statements.
+_CHOICE_SIGN = re.compile(r"[?!|]|&&|=>|->|\{ *\S")
+_CHOICE_WORDS = frozenset({"and", "or", "is", "from", "function", "func"})
 
 _KINDS: dict[Role | None, Kind] = {
     "function": "function",
@@ -50,23 +52,23 @@ class _Place(NamedTuple):
     in_function: bool = False  # a named one
 
 
-class _Found(NamedTuple):
-    node: Node
-    kind: Kind
-    place: _Place
-    after: Condition | None
-    role: Role | None = None
-    of_if: str = ""
-    scan: Scan | None = None  # which may only have skimmed it
+class _Header(NamedTuple):
+    """A statement that had to be read at once, since it may hold others."""
+
+    role: Role | None
+    of_if: str
+    scan: Scan  # which may only have skimmed it
+    stop: int  # the position after the last statement under it
 
 
 class Walker:
     def __init__(self, grammar: Grammar, source: bytes, untouched: Callable[[int, int], bool] | None) -> None:
         """`untouched` says of a first and a last line whether the code on them may be folded."""
         self._grammar, self._source, self._untouched = grammar, Source(source, grammar), untouched
-        self._found: list[_Found] = []
+        # For each statement: its node, its kind, where it stands, and the `if` just before it.
+        self._found: list[tuple[Node, Kind, _Place, Condition | None]] = []
         self._places: list[tuple[int, int]] = []
-        self._stops: dict[int, int] = {}  # for a header, the position after the last statement under it
+        self._headers: dict[int, _Header] = {}
         self._functions: list[FunctionSpan] = []
         self._regions: list[Region] = []
         self._folded: set[int] = set()
@@ -75,10 +77,10 @@ class Walker:
         """Raises RecursionError for code that is nested too deeply."""
         self._statements([root] if root.is_error else root.children, _Place())
         mask = bytearray(length + 2)
-        for (first, _), found in zip(self._places, self._found, strict=True):
-            if found.kind != "bracket":
+        for (first, _), (_, kind, _, _) in zip(self._places, self._found, strict=True):
+            if kind != "bracket":
                 mask[first] = CODE
-        places = [found.place for found in self._found]
+        places = [place for _, _, place, _ in self._found]
         return Outline(
             self._places,
             levels=[place.depth for place in places],
@@ -96,17 +98,18 @@ class Walker:
         if place.depth > DEEPEST:
             raise RecursionError
         grammar = self._grammar
+        simple = grammar.simple if place.in_function else ()
         after = None
         test_from = 0
         for node in nodes:
             kind = node.type
-            if not node.is_named or kind in grammar.comments or kind == "empty_statement" or _is_empty(node):
-                continue
-            if place.in_function and not test_from and kind in grammar.simple and self._can_wait(node):
+            if kind in simple and not test_from and self._can_wait(node):
                 # The commonest statement by far takes the shortest way.
-                self._found.append(_Found(node, "statement", place, after))
-                self._places.append((node.start_point[0] + 1, last_line(node)))
+                self._found.append((node, "statement", place, after))
+                self._places.append(place_of(node))
                 after = None
+                continue
+            if not node.is_named or kind in grammar.comments or kind == "empty_statement" or _is_empty(node):
                 continue
             role = self._role(node)
             if role == "group":
@@ -125,52 +128,55 @@ class Walker:
     def _role(self, node: Node) -> Role | None:
         grammar = self._grammar
         while True:
-            if role := (grammar.role_of and grammar.role_of(node)) or grammar.roles.get(node.type):
+            kind = node.type
+            if role := (grammar.role_of and grammar.role_of(node)) or grammar.roles.get(kind):
                 return role
-            inner = node.named_children if node.type in grammar.wrappers else None
-            inner = inner and [child for child in inner if child.type not in grammar.comments]
-            if not inner:
+            for child in reversed(node.named_children) if kind in grammar.wrappers else ():
+                if child.type not in grammar.comments:
+                    node = child
+                    break
+            else:
                 return None
-            node = inner[-1]
 
     def _add(
         self, node: Node, role: Role | None, place: _Place, after: Condition | None, of_if: str = ""
     ) -> Condition | None:
         """Adds a statement and those under it. Returns its condition, if it is an `if` without an `else`."""
         grammar, position = self._grammar, len(self._found)
-        first, last = node.start_point[0] + 1, last_line(node)
+        first, last = place_of(node)
         kind = _KINDS.get(role, "statement")
         if last > first and self._may_fold(kind, place, first, last):
             self._folded.add(position)
             kind = "folded"
         elif node.is_error:
             kind = "unparsed"
-        if kind in ("folded", "unparsed") or (kind == "declaration" and not node.has_error) or self._can_wait(node):
-            self._found.append(_Found(node, kind, place, after))
+        is_unread = kind in ("folded", "unparsed") or (kind == "declaration" and not node.has_error)
+        if is_unread or (node.type in grammar.simple and self._can_wait(node)):
+            self._found.append((node, kind, place, after))
             self._places.append((first, last))
             return None
 
         skim = bool(grammar.simple) and not node.has_error
         scan = Scan(grammar, self._source, place.scope, of_if, skim=skim).read(node, role)
         kind = "unparsed" if scan.broken else "bracket" if node.type in grammar.blocks else kind
-        self._found.append(_Found(node, kind, place, after, role, of_if, scan))
+        self._found.append((node, kind, place, after))
         lines = scan.lines
         self._places.append((lines[0], lines[-1]))
-        self._functions += (function for function in scan.functions if function.name)
+        if scan.functions:
+            self._functions += (function for function in scan.functions if function.name)
         owner = place.parent if place.arm == CLAUSE else position
         for arm, body in enumerate(scan.bodies):
             self._body(body, place, position, owner, arm)
-        self._stops[position] = len(self._found)
-        is_lone_if = role == "if" and not any(body.role in CLAUSES for body in scan.bodies)
-        return (
-            next((condition for condition in scan.conditions if condition.kind == "if"), None) if is_lone_if else None
-        )
+        self._headers[position] = _Header(role, of_if, scan, len(self._found))
+        if role != "if" or any(body.role in CLAUSES for body in scan.bodies):
+            return None
+        return next((condition for condition in scan.conditions if condition.kind == "if"), None)
 
     def _body(self, body: Body, place: _Place, header: int, owner: int, arm: int) -> None:
         if body.role in CLAUSES:
             self._clause(body, place._replace(parent=owner, arm=CLAUSE))
             return
-        block = body.block._replace(outer=place.block)
+        block = body.block._replace(outer=place.block) if place.block else body.block
         in_function = place.in_function or bool(block.function and block.function.name)
         arm = 0 if body.role == "case" else arm
         self._statements(body.nodes, _Place(header, arm, place.depth + 1, block, body.scope, in_function))
@@ -181,7 +187,7 @@ class Walker:
             return
         # An `else` that the grammar has no node for.
         position, line = len(self._found), body.keyword.start_point[0] + 1
-        self._found.append(_Found(body.keyword, "bracket", place, None))
+        self._found.append((body.keyword, "bracket", place, None))
         self._places.append((line, line))
         self._body(body._replace(role=None), place, position, position, 0)
 
@@ -191,31 +197,33 @@ class Walker:
             return False
         if not place.in_function or kind in ("function", "class"):
             return last - first + 1 >= _SHORTEST_FOLD and self._untouched(first, last)
-        blocks = place.block.outwards() if place.block else []
-        function = next((block.function for block in blocks if block.function), None)
-        is_header_untouched = function is not None and self._untouched(function.start, function.header_end)
-        return is_header_untouched and self._untouched(first - _NEAR, last + _NEAR)
+        if not self._untouched(first - _NEAR, last + _NEAR):
+            return False
+        block = place.block
+        while block and not block.function:
+            block = block.outer
+        return bool(block and block.function and self._untouched(block.function.start, block.function.header_end))
 
     def _can_wait(self, node: Node) -> bool:
-        return (
-            node.type in self._grammar.simple
-            and self._source.data.find(b"{", node.start_byte, node.end_byte) < 0
-            and not node.has_error
-            and node.descendant_count <= MOST_NODES_READ_LATER
-        )
+        """Whether a node of a simple type surely holds no other statement, and can be read when it is asked for."""
+        start, stop = node.byte_range
+        is_sound = start < stop and not node.has_error and node.descendant_count <= MOST_NODES_READ_LATER
+        return is_sound and "{" not in self._source.text[start:stop]
 
     def _sketch(self, position: int) -> Statement | None:
         """For a statement on one line with no condition or closure in its expressions, the text tells enough."""
-        node, kind, place, after, _, _, scan = self._found[position]
-        first, last = self._places[position]
+        (node, kind, place, after), (first, last) = self._found[position], self._places[position]
+        scan = self._headers[position].scan if position in self._headers else None
         if kind != "statement" or first != last or (scan and (scan.functions or not scan.is_skim)):
             return None
         code = self._source.text[node.start_byte : node.end_byte].partition("\n")[0]
-        if _CHOICE.search(code):
+        if _CHOICE_SIGN.search(code):
+            return None
+        key = Scan.words_of_text(code)
+        if not _CHOICE_WORDS.isdisjoint(key.split(SEPARATOR)):
             return None
         lines, conditions = (first,), tuple(scan.conditions) if scan else ()
         leads = not position or self._places[position - 1][0] < first
-        key = Scan.words_of_text(code)
         return Statement(
             position,
             first,
@@ -233,10 +241,10 @@ class Walker:
         )
 
     def _statement(self, position: int) -> Statement:
-        node, kind, place, after, role, of_if, scan = self._found[position]
-        first, last = self._places[position]
+        (node, kind, place, after), (first, last) = self._found[position], self._places[position]
+        role, of_if, scan, stop = self._headers.get(position, (None, "", None, position + 1))
         leads = not position or self._places[position - 1][0] < first
-        if kind != "statement" and position not in self._stops:
+        if kind != "statement" and scan is None:
             text = self._source.text[node.start_byte : node.end_byte]
             key = text if kind in ("folded", "unparsed") else Scan.words_of_text(text)
             lines = tuple(range(first, last + 1))
@@ -256,7 +264,7 @@ class Walker:
             anchor=first,
             leads=leads,
             function=named.rpartition(".")[2],
-            extent=range(position, self._stops.get(position, position + 1)) if named else range(0),
+            extent=range(position, stop) if named else range(0),
             types=" ".join(scan.types),
             defines=name_set(*scan.defines),
             parameters=name_set(*scan.parameters),
