@@ -134,6 +134,15 @@ class Repository:
         others = (record[2:] for record in self._records if record[0] == "?" and not record.endswith("/"))
         return [path for path in others if not (_INSTALLED.search(path) or _REPORT_SCRIPT.search(path))]
 
+    def uncommitted_files(self) -> frozenset[str]:
+        """The new files, staged or not, that HEAD lacks. One that was renamed with git is not new."""
+        records = self.git.names(
+            "diff-index", "--cached", "-z", "--name-status", "--find-renames", "--diff-filter=AD", self.head, "--"
+        )
+        staged = dict(zip(records[1::2], records[::2], strict=True))
+        # After `git rm --cached`, a file is untracked although HEAD has it.
+        return frozenset(path for path in (*self.untracked, *staged) if staged.get(path) != "D")
+
     @property
     def assumed_unchanged(self) -> list[str]:
         """Files that git has been told not to look at, one by one or with `core.ignoreStat`."""

@@ -67,7 +67,7 @@ def open_session(
         read = _from_checkout(repository, source)
     loaded = load(options, repository.root, host.cwd, read)
     if loaded.settings.committed and not run.commits_only:
-        loaded = loaded._replace(settings=_without_untracked(loaded.settings, repository))
+        loaded = loaded._replace(settings=_without_uncommitted(loaded.settings, repository))
     session = Session(
         host, platform, repository, _remote(repository, loaded.settings.remote, host, patient), loaded, read, options
     )
@@ -99,10 +99,10 @@ def out_of_reach(platform: Platform, what: str, cause: GitError | str) -> GitErr
     return GitError(f"{what} is not in this checkout, and {cause}. {advice}", "missing-commit")
 
 
-def _without_untracked(settings: Settings, repository: Repository) -> Settings:
+def _without_uncommitted(settings: Settings, repository: Repository) -> Settings:
     """A report lists a scratch file like any other, and it would lower the coverage of the committed project."""
-    untracked, ignore = frozenset(repository.untracked), settings.ignore
-    return settings._replace(ignore=lambda path: path in untracked or bool(ignore and ignore(path)))
+    uncommitted, ignore = repository.uncommitted_files(), settings.ignore
+    return settings._replace(ignore=lambda path: path in uncommitted or bool(ignore and ignore(path)))
 
 
 def _remote(repository: Repository, name: str | None, host: Host, patient: bool) -> Remote | None:

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from tests.platforms.github.scenes import BEFORE, RESTOCKED, lower, reported, restock
-from tests.support.project import RESTOCK, STOCK, SUITE, assignments
+from tests.support.project import RESTOCK, ROUTES, STOCK, SUITE, assignments
 
 SCRATCH = "src/depot/scratch.py"
 
@@ -62,3 +62,24 @@ def test_other_uncommitted_edits_do_not_stop_the_verdict(project, path, age, war
     os.utime(project.root / path, (edited, edited))
     result = project.check("--committed")
     assert result.patch == (1, 3) and ("uncommitted-work" in result.warnings) == warned
+
+
+@pytest.mark.parametrize("how", [(), ("--intent-to-add",)])
+def test_staged_new_file_is_no_part_of_the_committed_project(project, how):
+    restock(project).write({SCRATCH: assignments(5)}).git("add", *how, SCRATCH)
+    reported(project, RESTOCKED | {SCRATCH: [0] * 5})
+    result = project.check("--committed", "--target=30", "--project-target=60")
+    assert (result.code, result.patch, result.json["project"]["head"]["lines"]) == (0, (1, 3), 17)
+    assert result.warnings == {"uncommitted-work"}
+
+
+def test_committed_file_counts_although_it_was_taken_out_of_the_index(project):
+    restock(project).git("rm", "--quiet", "--cached", STOCK)
+    result = reported(project).check("--committed", "--target=80")
+    assert (result.code, result.patch, result.json["project"]["head"]["lines"]) == (1, (1, 3), 17)
+
+
+def test_staged_rename_keeps_committed_code_in_the_project(project):
+    restock(project).git("mv", ROUTES, SCRATCH)
+    result = reported(project, {STOCK: RESTOCKED[STOCK], SCRATCH: RESTOCKED[ROUTES]}).check("--committed")
+    assert result.json["project"]["head"]["lines"] == 17
