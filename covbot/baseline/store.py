@@ -101,9 +101,10 @@ class Store:
                 raise
         return True
 
-    def prune(self, keep: int, sparing: str | None = None) -> list[SnapshotSummary]:
+    def prune(self, keep: int, sparing: str | None = None, *, default_too: bool = True) -> list[SnapshotSummary]:
         """Deletes all but the newest of the default branch, and as many of the others. Returns what it deleted."""
         entries = sorted(self.entries(), key=lambda entry: (entry.commit == sparing, entry), reverse=True)
+        entries = [entry for entry in entries if default_too or not entry.default_branch]
         groups = ([entry for entry in entries if entry.default_branch == default] for default in (True, False))
         surplus = [entry for group in groups for entry in group[keep:] if entry.commit != sparing]
         for start in range(0, len(surplus), _DELETIONS_PER_PUSH):

@@ -41,7 +41,8 @@ def store_snapshot(session: Session, snapshot: Snapshot, outcome: Outcome) -> st
             advice = session.platform.remedies.push_denied
         raise SnapshotError(f"Could not store the snapshot ({error}). {advice}", "not-stored") from None
     with contextlib.suppress(GitError):  # another push may be pruning too, and the next one will
-        store.prune(session.settings.keep_snapshots, sparing=snapshot.commit)
+        # Another branch brings its own settings, which must not cost the default branch its history.
+        store.prune(session.settings.keep_snapshots, sparing=snapshot.commit, default_too=is_default)
     return f"Stored the snapshot of {snapshot.commit[:7]} under refs/covbot/."
 
 

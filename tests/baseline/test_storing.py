@@ -57,6 +57,17 @@ def test_retention_keeps_other_branches_from_crowding_out_the_default(github, pr
     assert stored(github.origin, "refs/covbot/named/other/") == {mains[-1]}
 
 
+def test_another_refs_settings_do_not_prune_the_default_branch(github, project):
+    mains = set()
+    for _ in range(2):
+        store(github, project.land({}))
+        mains.add(project.sha())
+    project.write({"covbot.toml": "keep-snapshots = 0\n"})
+    for ref in {}, {"tag": "v1"}:
+        store(github, project.commit(), branch="topic", **ref)
+        assert stored(github.origin) == {*mains, project.sha()}
+
+
 def test_reading_one_or_listing_all_does_not_fetch_the_others(github, project):
     for number in range(5):
         plant(github.origin, f"{PREFIX}{number:040}", random.Random(number).randbytes(200_000))
