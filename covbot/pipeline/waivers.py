@@ -26,7 +26,17 @@ def apply_waiver(session: Session, outcome: Outcome, diff: Diff, sources: Source
             reason = None
     if not outcome.exit_code:
         return outcome
-    return waive(outcome, reason or label_reason(session.settings.waiver_label, _labels(session)))
+    label = session.settings.waiver_label
+    return waive(outcome, _unlike_a_label(reason, label) if reason else label_reason(label, _labels(session)))
+
+
+def _unlike_a_label(reason: str, waiver_label: str) -> str:
+    """Quotes a reason such as `label printer is down`, which the relay would drop as the claim of a label.
+
+    One that names the waiver label itself is such a claim, and stays as it is for the relay to check.
+    """
+    is_claim = reason == label_reason(waiver_label, [waiver_label])
+    return f'"{reason}"' if reason.startswith("label ") and not is_claim else reason
 
 
 def _adds_waive(diff: Diff, path: str, sources: Sources) -> bool:

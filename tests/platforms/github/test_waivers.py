@@ -56,6 +56,18 @@ def test_relay_reads_the_labels_itself(github, project):
     assert relay_document(github, fork, document).refused("waived is missing or out of bounds")
 
 
+def test_relay_tells_a_reason_from_a_label_that_reads_the_same(github, project):
+    fork = pull(github, restock(project), fork=True)
+    assert fork.publish("--target=80", "--waive=label printer is down").code == 0
+    assert relay_document(github, fork, saved(fork)).code == 0 and github.check().conclusion == "neutral"
+    assert github.check().title.startswith("""Waived (the pull request's own run: "label printer is down")""")
+
+    github.pulls[12].labels.append("printer is down")
+    assert fork.publish("--target=80", "--waiver-label=printer is down").code == 0
+    github.pulls[12].labels.clear()
+    assert relay_document(github, fork, saved(fork)).code == 0 and github.check().conclusion == "failure"
+
+
 @pytest.mark.parametrize(("target", "status", "waived"), [(80, "failed", "a hotfix"), (10, "passed", None)])
 def test_reason_waives_only_what_failed(project, target, status, waived):
     result = reported(restock(project)).check(f"--target={target}", "--waive=a hotfix")
