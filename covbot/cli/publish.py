@@ -53,6 +53,8 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     posting = Posting(change.posted_head, posted.context.pr, settings.name, how, posted)
     if dry_run and settings.format == "text":
         host.print(render_dry_run(posting, comment, is_push=is_push, has_snapshot=analysis.snapshot is not None))
+        if settings.explain:
+            outputs.print_explanation(session, analysis)
     else:
         outputs.print_outcome(session, analysis, comment)
     has_news = _is_to_be_posted(change, posting.pr)

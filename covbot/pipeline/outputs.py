@@ -95,10 +95,10 @@ def print_outcome(session: Session, analysis: Analysis, comment: str) -> None:
         cwd = session.repository.relative(host.cwd) or ""
         host.print(render_terminal(analysis.outcome, analysis.detail, style_for(host.stdout, host.env), cwd=cwd))
     if session.settings.explain:
-        _print_explanation(session, analysis)
+        print_explanation(session, analysis)
 
 
-def _print_explanation(session: Session, analysis: Analysis) -> None:
+def print_explanation(session: Session, analysis: Analysis) -> None:
     """Beside JSON or Markdown it goes to standard error, so that standard output stays one document."""
     from covbot.render.terminal.explain import render_explanation
     from covbot.render.terminal.style import style_for

@@ -88,3 +88,10 @@ def test_it_follows_the_verdict_and_stays_out_of_a_document(project):
     assert shown.out.startswith("Failed") and line in shown.out.partition("The ruling on every changed line")[2]
     document = project.covbot("check", "--target=80", "--explain", "--format=json")
     assert json.loads(document.out)["verdict"] == "failed" and line in document.err
+
+
+def test_dry_run_explains_as_check_does(project):
+    project.append(STOCK, RESTOCK).commit().measure()
+    explanation = project.covbot("check", "--explain").out.removeprefix(project.covbot("check").out)
+    plain = project.covbot("publish", "--dry-run").out
+    assert STOCK in explanation and project.covbot("publish", "--dry-run", "--explain").out == plain + explanation
