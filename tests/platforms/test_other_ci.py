@@ -34,6 +34,15 @@ PUSHES = {
     "circleci": "CIRCLECI=true CIRCLE_BRANCH=NAME",
     "woodpecker": "CI=woodpecker CI_PIPELINE_EVENT=push CI_COMMIT_BRANCH=NAME CI_REPO_DEFAULT_BRANCH=trunk",
 }
+# The variable that holds the commit of a branch's build.
+QUEUES = {
+    "jenkins": "GIT_COMMIT",
+    "freestyle": "GIT_COMMIT",
+    "buildkite": "BUILDKITE_COMMIT",
+    "azure": "BUILD_SOURCEVERSION",
+    "circleci": "CIRCLE_SHA1",
+    "woodpecker": "CI_COMMIT_SHA",
+}
 
 
 def variables(text, **values):
@@ -158,6 +167,34 @@ def test_merge_train_does_not_charge_the_car_ahead(release, tmp_path, method):
 def test_checkout_of_the_base_is_no_empty_pass(release, tmp_path, system):
     job = reported(detached(release, tmp_path / "job", "release"), BEFORE)
     assert job.check(env=pull_request(system, release)).refused("The checkout is at", "pull request")
+
+
+def queue_build(github, job, system):
+    """Runs `publish` as this system would, in the checkout of a merge group."""
+    group = job.event["merge_group"]
+    env = {"GITHUB_TOKEN": job.token.value, "GITHUB_SERVER_URL": github.url, "GITHUB_REPOSITORY": REPOSITORY}
+    env |= variables(PUSHES[system], NAME=group["head_ref"].removeprefix("refs/heads/"))
+    env[QUEUES[system]] = group["head_sha"]
+    return Project(job.root).covbot("publish", "--format=json", "--target=80", "--gates-as=statuses", env=env)
+
+
+@pytest.mark.parametrize("system", QUEUES)
+def test_merge_queues_branch_gets_a_status_for_its_own_change(github, project, system):
+    before = project.sha("main")
+    job = reported(github.runner.merge_group(restock(project.land({THEIRS: assignments(4)})), identity=PERSON), HITS)
+    github.origin.git("update-ref", "refs/heads/main", before)  # the colleague's module is still ahead in the queue
+    result = queue_build(github, job, system)
+    assert [(status.sha, status.state) for status in github.statuses] == [(job.sha(), "failure")]
+    assert (result.code, result.patch, result.warnings, github.comments) == (1, (1, 3), set(), [])
+    github.pulls[12].labels.append("coverage-waived")
+    assert queue_build(github, job, system).code == 0
+
+
+@pytest.mark.parametrize("files", [{}, {"covbot.toml": "target = ["}], ids=["no report", "broken settings"])
+def test_merge_queues_branch_gets_a_status_without_a_verdict(github, project, files):
+    job = github.runner.merge_group(restock(project.write(files)), identity=PERSON)
+    assert queue_build(github, job, "buildkite").code == 2
+    assert [(status.sha, status.state) for status in github.statuses] == [(job.sha(), "failure")]
 
 
 def test_bad_variables_are_named(release, tmp_path):

@@ -32,7 +32,8 @@ class Jenkins(VariablesPlatform):
             return Run("pull-request", base_branch=base_branch, pr=self.number("gitlabMergeRequestIid"))
         tracked = re.sub(r"^(?:refs/remotes/)?origin/", "", self.branch("GIT_BRANCH") or "")
         branch = self.branch("BRANCH_NAME") or tracked or None
-        return branch_run(branch, self.text("TAG_NAME"), branch if is_set(self.env, "BRANCH_IS_PRIMARY") else None)
+        default = branch if is_set(self.env, "BRANCH_IS_PRIMARY") else None
+        return branch_run(branch, self.text("TAG_NAME"), default, commit=self.commit("GIT_COMMIT"))
 
     def _branch_under_review(self) -> str | None:
         """The target of a change from the GitLab or the Gerrit plugin. GIT_BRANCH may name that target as well."""
@@ -64,9 +65,8 @@ class Buildkite(VariablesPlatform):
                 labels=self.labels("BUILDKITE_PULL_REQUEST_LABELS"),
             )
         default = self.branch("BUILDKITE_PIPELINE_DEFAULT_BRANCH")
-        return branch_run(
-            branch, self.text("BUILDKITE_TAG"), default, is_push=self.text("BUILDKITE_SOURCE") != "schedule"
-        )
+        commit, is_push = self.commit("BUILDKITE_COMMIT"), self.text("BUILDKITE_SOURCE") != "schedule"
+        return branch_run(branch, self.text("BUILDKITE_TAG"), default, commit=commit, is_push=is_push)
 
 
 class AzurePipelines(VariablesPlatform):
@@ -92,7 +92,8 @@ class AzurePipelines(VariablesPlatform):
             )
         ref = self.branch("BUILD_SOURCEBRANCH")  # BUILD_SOURCEBRANCHNAME has only the last part of `release/1.0`
         tag = ref.removeprefix("refs/tags/") if ref and ref.startswith("refs/tags/") else None
-        return branch_run(ref, tag, None, is_push=self.text("BUILD_REASON") != "Schedule")
+        commit, is_push = self.commit("BUILD_SOURCEVERSION"), self.text("BUILD_REASON") != "Schedule"
+        return branch_run(ref, tag, None, commit=commit, is_push=is_push)
 
     @staticmethod
     def escape(text: str) -> str:
@@ -114,7 +115,7 @@ class CircleCi(VariablesPlatform):
         branch = self.branch("CIRCLE_BRANCH")
         if pr := self.number("CIRCLE_PR_NUMBER", "CIRCLE_PULL_REQUEST"):
             return Run("pull-request", head=self.commit("CIRCLE_SHA1"), pr=pr, branch=branch)
-        return branch_run(branch, self.text("CIRCLE_TAG"), None)
+        return branch_run(branch, self.text("CIRCLE_TAG"), None, commit=self.commit("CIRCLE_SHA1"))
 
 
 class Woodpecker(VariablesPlatform):
@@ -133,4 +134,5 @@ class Woodpecker(VariablesPlatform):
                 closed=event == "pull_request_closed",
             )
         branch, default = self.branch("CI_COMMIT_BRANCH"), self.branch("CI_REPO_DEFAULT_BRANCH")
-        return branch_run(branch, self.text("CI_COMMIT_TAG"), default, is_push=event in ("push", "tag"))
+        commit, is_push = self.commit("CI_COMMIT_SHA"), event in ("push", "tag")
+        return branch_run(branch, self.text("CI_COMMIT_TAG"), default, commit=commit, is_push=is_push)

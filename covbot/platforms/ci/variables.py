@@ -10,6 +10,8 @@ from covbot.platforms.forges import find_forge
 from covbot.platforms.interface import Forge, Platform, Remedies, Run
 
 _TOKENS = "GITHUB_TOKEN, or in GITEA_TOKEN with GITEA_SERVER_URL"
+# GitHub's merge queue names its branch for the target, the pull request, and the commit that it put the change on.
+_QUEUE_BRANCH = re.compile(r"gh-readonly-queue/(?P<target>.+)/pr-(?P<pr>[1-9][0-9]{0,9})-(?P<base>[0-9a-f]{40})")
 
 
 class VariablesPlatform(Platform):
@@ -65,7 +67,13 @@ class VariablesPlatform(Platform):
         return None
 
 
-def branch_run(branch: str | None, tag: str | None, default_branch: str | None, *, is_push: bool = True) -> Run:
+def branch_run(
+    branch: str | None, tag: str | None, default_branch: str | None, *, commit: str | None = None, is_push: bool = True
+) -> Run:
     """A run that is not for a pull request."""
+    if not tag and (queued := _QUEUE_BRANCH.fullmatch(branch or "")):
+        return Run(
+            "merge-queue", head=commit, base=queued["base"], base_branch=queued["target"], queued_pr=int(queued["pr"])
+        )
     kind = Run("push" if is_push else "other")
     return kind._replace(branch=tag or branch, default_branch=default_branch, is_tag=bool(tag), branch_build=not tag)
