@@ -10,6 +10,8 @@ from covbot.platforms.api import MISSHAPEN, ApiError
 from covbot.platforms.comment import post_comment
 from covbot.platforms.interface import Forge, Platform, PullRequest, Texts
 
+_OUT_OF_DATE = "If there is an earlier one, it is out of date."
+
 
 @dataclass
 class Delivery:
@@ -27,7 +29,7 @@ class Delivery:
         try:
             yield
         except MISSHAPEN:
-            self.platform.problem(f"Could not post {what}: {self.forge.api.misshapen()}.")
+            self.platform.problem(f"Could not post {what}: {self.forge.api.misshapen()}. {consequence}".rstrip())
         except ApiError as error:
             message = f"Could not post {what}: {error}."
             if error.kind not in ("refused", "missing"):  # a private repository answers 404 to what it refuses
@@ -37,15 +39,19 @@ class Delivery:
             if self.platform.run.is_read_only:  # which is no fault, and nothing for the author to act on
                 self.platform.host.log(f"{message} {self.forge.fork_remedy(permission)}")
             else:
-                self.platform.problem(f"{message} {self.forge.remedy(error.status, str(error), permission)}")
+                remedy = self.forge.remedy(error.status, str(error), permission)
+                self.platform.problem(f"{message} {remedy} {consequence}".rstrip())
 
     def comment(self, posting: Posting, text: str, permission: str) -> None:
         if not posting.pr or posting.commenting == "none":
             return
-        with self.part("the comment", permission, "If there is an earlier one, it is out of date."):
+        with self.part("the comment", permission, _OUT_OF_DATE):
             wrote, what = post_comment(self.forge.thread(posting.pr), posting, text)
             self.wrote |= wrote
             self.platform.host.log(what)
+            return
+        if not self.platform.run.is_read_only:  # there the comment is left to the relay
+            self.platform.add_summary(f"\n> [!WARNING]\n> The comment could not be posted. {_OUT_OF_DATE}\n")
 
 
 def post(platform: Platform, forge: Forge, posting: Posting, texts: Texts, settings: Settings) -> None:

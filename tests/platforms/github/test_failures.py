@@ -105,6 +105,17 @@ def test_lasting_outage_costs_only_the_posting(github, job):
     assert "no usable answer" in result.err and len(github.writes) == 1
 
 
+@pytest.mark.parametrize("status", [502, 429, 403, 404, 200])
+def test_comment_that_cannot_be_found_is_said_to_be_out_of_date(github, job, status):
+    assert job.publish("--target=10").code == 0 and "out of date" not in job.summary
+    github.fail("GET", "/comments", always=True, status=status)
+    result = job.publish("--target=80")
+    assert (result.code, github.check().conclusion) == (1, "failure") and "target 10.00%" in github.comment
+    (notice,) = commands(result, "notice")
+    assert "Could not post the comment" in notice and "out of date" in notice
+    assert "out of date" in job.summary
+
+
 def test_rejected_annotations_do_not_cost_the_check(github, job):
     github.fail("POST", "/check-runs", status=422, message="Invalid path")
     result = job.publish("--target=80")
