@@ -16,8 +16,9 @@ from covbot.reports.refusal import Refusal, cut_short, over_limit, quoted
 _END = "end_of_record"
 _PADDING = " \t\ufeff"
 # Nearly every record, which takes a shorter way.
-_USUAL_LINE = re.compile(r"DA:([0-9]{1,9}),(0|[1-9][0-9]{0,19})")
-_USUAL_BRANCH = re.compile(r"([0-9]{1,9}),([0-9]{1,9}),([0-9]{1,9}),(?:(-|0)|[1-9][0-9]{0,19})")
+_USUAL = re.compile(
+    r"DA:([0-9]{1,9}),(0|[1-9][0-9]{0,19})|BRDA:([0-9]{1,9}),([0-9]{1,9}),([0-9]{1,9}),(-|0|[1-9][0-9]{0,19})"
+)
 # `FN:start,name` or `FN:start,end,name`. A C++ name can hold commas.
 _FUNCTION = re.compile(r"(\d{1,9}),(?:(\d{1,9}),)?(.*)")
 _FUNCTION_PLACE = re.compile(r"(\d{1,9}),(\d{1,9})(?:,(\d{1,9}))?")
@@ -39,8 +40,12 @@ def add_records(report: ReportBuilder, lines: Iterable[str]) -> None:
     number = 0
     try:
         for number, line in enumerate(lines, 1):  # noqa: B007
-            if section and (usual := _USUAL_LINE.fullmatch(line)):
-                section.file.line(int(usual[1]), usual[2] != "0")
+            if section and (usual := _USUAL.fullmatch(line)):
+                listed, hits, branching, block, branch, taken = usual.groups()
+                if listed:
+                    section.file.line(int(listed), hits != "0")
+                else:
+                    section.add_arm(int(branching), (block, branch), taken not in ("-", "0"))
                 continue
             line = line.strip(_PADDING)
             if line.startswith(_END):
@@ -122,11 +127,12 @@ class _Section:
         self._held += 1
         self._report.budget.check_details(self._held)
 
+    def add_arm(self, line: int, key: tuple[str, str], taken: bool) -> None:
+        """The key is its block and its branch."""
+        arms = self._arms.setdefault(line, {})
+        arms[key] = taken or arms.get(key, False)
+
     def _branch(self, value: str) -> None:
-        if usual := _USUAL_BRANCH.fullmatch(value):
-            arms, key = self._arms.setdefault(int(usual[1]), {}), (usual[2], usual[3])
-            arms[key] = not usual[4] or (key in arms and arms[key])
-            return
         # In version 2 the branch may be an expression, with commas of its own.
         head, _, count = value.rpartition(",")
         fields = head.split(",", 2)
@@ -136,9 +142,8 @@ class _Section:
         taken = count.strip() not in _NEVER_REACHED and ran(count)
         # Version 2 flags a block with "e" (exception), "f" (fall-through) or "U" (marked unreachable).
         if "U" not in block:
-            arms = self._arms.setdefault(line, {})
             key = block.lstrip("ef"), branch
-            arms[key] = taken or arms.get(key, False)
+            self.add_arm(line, key, taken)
             if "e" in block[:2]:
                 self._exception_arms.add((line, *key))
 

@@ -45,7 +45,7 @@ def read_quickly(content: Content) -> RawReport:
     # A report that was cut between two entries lacks the line with the closing brace.
     if not entries or entries.pop() != _CLOSING_LINE or _CLOSING_LINE in entries:
         raise Unusual
-    return assemble(ReportBuilder("istanbul-json"), content, entries, _add_entry)
+    return assemble(ReportBuilder("istanbul-json"), content, entries, _add_entry, _add_entry)
 
 
 def _add_entry(report: ReportBuilder, line: bytes) -> None:

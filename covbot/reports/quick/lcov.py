@@ -25,6 +25,7 @@ from covbot.reports.quick.skimming import (
 
 END = b"end_of_record"
 _BEFORE_PATH = re.compile(rb"(?:[ \t\n]|TN:[^\n]*\n)*+")
+_LINES_WITHOUT_CHECKSUM = re.compile(rb"(?:\nDA:\d++,\d++(?!,))++")
 _ALL_BUT_SEPARATORS = bytes(byte for byte in range(256) if byte not in b",\n")
 
 
@@ -33,11 +34,17 @@ def read(content: Content) -> RawReport:
 
 
 def read_quickly(content: Content) -> RawReport:
-    return assemble(ReportBuilder("lcov"), content, skim_all(content, END, partial(_skim, content)), _add_section)
+    entries = skim_all(content, END, partial(_skim, content))
+    return assemble(ReportBuilder("lcov"), content, entries, _add_section, _add_details)
 
 
 def _add_section(report: ReportBuilder, section: bytes) -> None:
     plain.add_records(report, with_newlines(section).decode().split("\n"))
+
+
+def _add_details(report: ReportBuilder, section: bytes) -> None:
+    _add_section(report, _LINES_WITHOUT_CHECKSUM.sub(b"", with_newlines(section)))
+    report.claims_lines = False
 
 
 def with_newlines(text: bytes) -> bytes:

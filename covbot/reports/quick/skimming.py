@@ -18,7 +18,7 @@ T = TypeVar("T")
 AddEntry = Callable[[ReportBuilder, bytes], None]
 
 LONGEST_ENTRY = 16 * limits.MIB
-_WORTH_A_SECOND_CORE = 4 * limits.MIB
+_WORTH_A_SECOND_CORE = limits.MIB
 _MOST_REMEMBERED = 50_000
 
 
@@ -135,14 +135,19 @@ def pieces(chunks: Iterable[bytes], ending: bytes, offset: int = 0) -> Iterator[
         yield offset, held
 
 
-def assemble(report: ReportBuilder, content: Content, entries: Sequence[Skimmed], add: AddEntry) -> RawReport:
-    """A path with several entries is read in full, since their branches merge by identity."""
+def assemble(
+    report: ReportBuilder, content: Content, entries: Sequence[Skimmed], add: AddEntry, add_details: AddEntry
+) -> RawReport:
+    """A path with several entries is read in full, since their branches merge by identity.
+
+    `add_details` is for an entry whose lines are known from skimming, so it may pass over them.
+    """
     by_path: dict[str, list[Skimmed]] = {}
     for entry in entries:
         by_path.setdefault(entry.path.strip(), []).append(entry)
     for path, (first, *others) in by_path.items():
         if first.rows and not others:
-            load = partial(_read_entry, report.format, add, content, first.excerpt)
+            load = partial(_read_entry, report.format, add_details, content, first.excerpt)
             take(report, path, "", first.rows, load)
         else:
             for entry in first, *others:
