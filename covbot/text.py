@@ -65,7 +65,9 @@ def decode_lines(data: bytes) -> str:
 
     Dropping NUL bytes keeps UTF-16 readable where git has already cut it into lines.
     """
-    data = data.replace(b"\0", b"").replace(b"\r\n", b"\n")
+    data = data.replace(b"\0", b"")
+    if b"\r" in data:  # far quicker to look for than two bytes
+        data = data.replace(b"\r\n", b"\n")
     try:
         return data.decode()
     except UnicodeDecodeError:

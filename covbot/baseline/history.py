@@ -7,7 +7,6 @@ or came from a release that kept no history. Then the steps are worked out again
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import replace
 
 from covbot.analysis.project.flaky import all_flaky_lines, next_history
 from covbot.baseline.ancestry import first_parents
@@ -34,7 +33,7 @@ def with_history(store: Store, snapshot: Snapshot) -> Snapshot:
         while chain:
             following = chain.pop()
             diff = changes.between(remote.repository, previous.commit, following.commit)
-            previous = replace(following, history=next_history(previous, earlier[len(chain)].id, diff, following))
+            previous = following._replace(history=next_history(previous, earlier[len(chain)].id, diff, following))
     except GitError:
         return snapshot
     return previous

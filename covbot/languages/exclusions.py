@@ -49,6 +49,8 @@ def marked_ranges(lines: Sequence[str], markers: tuple[str, str] = (_START, _STO
 
 def ignored_by_v8(lines: Sequence[str]) -> Iterator[range]:
     """What the markers of c8 and Vitest exclude. Their reports list these lines as hits."""
+    if "8 ignore" not in "\n".join(lines):
+        return
     yield from marked_ranges(lines, (r"\b[cv]8 ignore start", r"\b[cv]8 ignore stop"))
     for number, line in enumerate(lines if with_marker(lines) else (), 1):
         if found := re.search(r"/\* [cv]8 ignore next(?: (\d{1,6}))?", line):

@@ -1,15 +1,13 @@
 """Detail beyond the outcome, for the views that show source code."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from covbot.model.outcome import FileTotals, Mark, Reason
 from covbot.model.tally import Tally
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(NamedTuple):
     """One file of the analysed tree. Line n is `lines[n - 1]`."""
 
     path: str
@@ -17,10 +15,10 @@ class Listing:
     added: frozenset[int]
     # Every line of a counted statement has its mark; `lost` is an indirect loss.
     marks: Mapping[int, Mark]
-    untaken: Mapping[int, str] = field(default_factory=dict)  # what the report knows of each partial line
+    untaken: Mapping[int, str] = {}  # what the report knows of each partial line
     # For each line of a counted statement, the line on which the patch counts that statement once.
-    counted_at: Mapping[int, int] = field(default_factory=dict)
-    uncounted: Mapping[int, Reason] = field(default_factory=dict)  # the other added lines, unless no report has them
+    counted_at: Mapping[int, int] = {}
+    uncounted: Mapping[int, Reason] = {}  # the other added lines, unless no report has them
     classes: bytes = b""  # of every line, as the reports list them; see `FileCoverage.lines`
 
 

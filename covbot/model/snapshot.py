@@ -1,7 +1,6 @@
 """A commit's coverage, as a later run compares with it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from covbot.model.coverage import Coverage
@@ -18,15 +17,14 @@ class Suite(NamedTuple):
     reports: int
 
 
-@dataclass(frozen=True, slots=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     commit: str
     time: int  # of the commit
     coverage: Coverage  # of all reports and flags together
     reports: int
-    flags: Mapping[str, Suite] = field(default_factory=dict)
+    flags: Mapping[str, Suite] = {}
     name: str | None = None
-    history: History = field(default_factory=History)
+    history: History = History()
 
 
 class Baseline(NamedTuple):

@@ -1,7 +1,6 @@
 """The history that snapshots carry forward, against a twin that looks at all of the latest 50."""
 
 import random
-from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import count, pairwise
 
@@ -58,7 +57,7 @@ def test_the_carried_history_agrees_with_the_twin(seed):
     for position, (before, after) in enumerate(pairwise(branch), 2):
         snapshot = snapshot_of(*after)
         history = next_history(previous, str(position), diff_of(before, after), snapshot)
-        previous = decode(encode(replace(snapshot, history=history)))
+        previous = decode(encode(snapshot._replace(history=history)))
         flaky = flaky_lines(previous.history.total)
         found = {(path, line): file.at(line) for path, file in flaky.items() for line in file.listed()}
         assert found == twin(branch[:position])

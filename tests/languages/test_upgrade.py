@@ -1,7 +1,5 @@
 """An upgrade of covbot never shows as a loss against a baseline that the released version stored."""
 
-from dataclasses import replace
-
 import pytest
 
 from covbot.baseline.encoding import decode, encode
@@ -14,7 +12,7 @@ SNAPSHOTS = {file.parent.name: file for file in sorted(SAMPLES.glob("*/released-
 @pytest.mark.parametrize("sample", SNAPSHOTS)
 def test_the_same_report_gives_the_same_project_coverage(sample, tmp_path):
     project = start_sample(sample, tmp_path / "post")
-    snapshot = replace(decode(SNAPSHOTS[sample].read_bytes()), commit=project.sha())
+    snapshot = decode(SNAPSHOTS[sample].read_bytes())._replace(commit=project.sha())
     plant(bare_remote(project), PREFIX + snapshot.commit, encode(snapshot))
     report = next(iter(read_cases(sample)[0].verdicts))
     document = project.write({"NOTES.md": "Notes\n"}).check(SAMPLES / sample / report, "--base=main").json

@@ -66,14 +66,13 @@ def count_label(label: Statement, changed: Sequence[int], evidence: Evidence) ->
 def _by_its_lines(statement: Statement, changed: Sequence[int], evidence: Evidence) -> Counted | None:
     """Tools list a statement on its first line, on a later one, or on all. It ran if any of those did."""
     at = evidence.coverage.at
-    rows = [line for line in statement.solid if at(line)] or [line for line in statement.lines if at(line)]
+    rows = [*filter(at, statement.solid)] or [*filter(at, statement.lines)]
     if not rows:
         return _without_a_row(statement, changed, evidence)
-    row = next((line for line in rows if at(line) > MISS), rows[0])
-    counted = Counted(rows[0], HIT, max(rows[0], changed[-1]), statement.lines, row, statement)
-    if at(row) == MISS:
-        return counted._replace(state=MISS)
-    if statement.leads and len(rows) == 1 and not (statement.conditions or statement.functions):
+    row = rows[0] if len(rows) == 1 else next((line for line in rows if at(line) > MISS), rows[0])
+    state = MISS if at(row) == MISS else HIT
+    counted = Counted(rows[0], state, max(rows[0], changed[-1]), statement.lines, row, statement)
+    if state == MISS or (statement.leads and len(rows) == 1 and not (statement.conditions or statement.functions)):
         return counted
     touched = set(changed)
     changed_rows = [line for line in rows if line in touched]

@@ -21,6 +21,7 @@ class Evidence:
     def __init__(self, coverage: FileCoverage, read: Callable[[], Sequence[str]], language: Language) -> None:
         """`read` gives the source, which is not kept here: a large change would hold thousands of files."""
         self.coverage, self._read, self.language = coverage, read, language
+        self._called: dict[FunctionSpan, bool | None] = {}
 
     @property
     def text(self) -> Sequence[str]:
@@ -48,6 +49,11 @@ class Evidence:
 
     def was_called(self, function: FunctionSpan) -> bool | None:
         """None if the report does not say."""
+        if function not in self._called:
+            self._called[function] = self._look_for_a_call(function)
+        return self._called[function]
+
+    def _look_for_a_call(self, function: FunctionSpan) -> bool | None:
         if function.body:
             # The last line of a closure often holds more of the statement around it.
             last = function.end if function.name else max(function.end - 1, function.body)

@@ -1,7 +1,6 @@
 """The patch: for each changed file, the lines that count, and the reason for each one that does not."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -21,8 +20,7 @@ from covbot.model.settings import Selector, Settings
 from covbot.model.tally import Tally
 
 
-@dataclass(frozen=True, slots=True)
-class FilePatch:
+class FilePatch(NamedTuple):
     path: str
     diff: FileDiff
     state: FileState
@@ -30,8 +28,8 @@ class FilePatch:
     edit: Edit | None = None
     excuses: Sequence[Excuse] = ()
     evidence: Evidence | None = None
-    counted: Mapping[int, Counted] = field(default_factory=dict)  # by line, in order
-    uncounted: Mapping[int, Reason] = field(default_factory=dict)  # the other added lines, except those without data
+    counted: Mapping[int, Counted] = {}  # by line, in order
+    uncounted: Mapping[int, Reason] = {}  # the other added lines, except those without data
     inherited: tuple[int, ...] = ()
     unlisted: tuple[int, ...] = ()
     generated: bool = False
@@ -41,7 +39,7 @@ class FilePatch:
 
     @property
     def tally(self) -> Tally:
-        return tally_of(row.state for row in self.counted.values())
+        return tally_of([row.state for row in self.counted.values()])
 
     @property
     def mechanical(self) -> set[int]:
@@ -99,11 +97,11 @@ class PatchFinder:
         if kind == "ignored":
             return _left_out(patch, "ignored", "ignored")
         if kind == "generated":
-            return replace(_left_out(patch, "ignored", "generated", "it is generated"), generated=True)
+            return _left_out(patch, "ignored", "generated", "it is generated")._replace(generated=True)
         if kind == "test" and not (coverage and (settings.count_tests or settings.literal)):
             gates = self._kinds.gates_on_tests(path)
             for_gates = (gates, self._count(patch, coverage, with_tests=True)) if coverage and gates else None
-            return replace(_left_out(patch, "test", "test"), for_gates=for_gates)
+            return _left_out(patch, "test", "test")._replace(for_gates=for_gates)
         if coverage is not None:
             return self._count(patch, coverage, with_tests=settings.count_tests)
         return self._without_data(patch, is_support=kind == "support")
@@ -116,15 +114,15 @@ class PatchFinder:
             return _left_out(patch, "not-source", "ignored", "it is support code, such as an example or a build script")
         if reason := self._why_it_lacks_code(patch):
             no_code = _left_out(patch, "not-source", "not-code", reason)
-            return replace(no_code, uncounted={**no_code.uncounted, **self._count(patch, None).uncounted})
+            return no_code._replace(uncounted={**no_code.uncounted, **self._count(patch, None).uncounted})
         if path not in known.carried and self._unlisted.is_left_out(path):
             return _left_out(patch, "not-source", "excluded", "the project leaves it out of coverage")
-        patch = replace(patch, state="unmeasured", reason="no report lists it")
+        patch = patch._replace(state="unmeasured", reason="no report lists it")
         if path in known.carried:
-            patch = replace(patch, reason="its suite did not run, and carried data is no evidence for new code")
+            patch = patch._replace(reason="its suite did not run, and carried data is no evidence for new code")
         elif patch.edit and (missed := self._unlisted.as_missed(patch.diff)):
             reason = "no test imports it, so it counts as missed"
-            return self._count(replace(patch, reason=reason, home=self._unlisted.home(path)), missed)
+            return self._count(patch._replace(reason=reason, home=self._unlisted.home(path)), missed)
         return self._count(patch, None)
 
     def _why_it_lacks_code(self, patch: FilePatch) -> str | None:
@@ -147,7 +145,7 @@ class PatchFinder:
             code = sorted(set(patch.diff.added_lines()).difference(blank))
             counted = {row.line: row for row in count_lines(code, coverage or FileCoverage())}
             no_code = [line for line in patch.diff.added_lines() if line not in counted] if coverage else blank
-            return replace(patch, counted=counted, uncounted=dict.fromkeys(no_code, "not-code"))
+            return patch._replace(counted=counted, uncounted=dict.fromkeys(no_code, "not-code"))
         evidence = Evidence(coverage or FileCoverage(), partial(self._workspace.lines, patch.path), language)
         excuses = [
             excuse for excuse in patch.excuses if not self._lost_its_tests(excuse, patch.path, evidence.coverage)
@@ -155,10 +153,10 @@ class PatchFinder:
         before = self._known.base.get(patch.diff.old_path or "", FileCoverage())
         parsed = ParsedFile(patch.diff, patch.edit, excuses, evidence, before, coverage is not None, with_tests)
         counted, uncounted, inherited, unlisted = rule_on_statements(parsed, self._workspace, settings)
-        patch = replace(patch, excuses=excuses, evidence=evidence, counted=counted, uncounted=uncounted)
+        patch = patch._replace(excuses=excuses, evidence=evidence, counted=counted, uncounted=uncounted)
         if unlisted and patch.state == "measured":
-            patch = replace(patch, unlisted=unlisted, reason="no report lists some of its changed code")
-        return replace(patch, inherited=inherited)
+            patch = patch._replace(unlisted=unlisted, reason="no report lists some of its changed code")
+        return patch._replace(inherited=inherited)
 
     def _lost_its_tests(self, excuse: Excuse, path: str, fresh: FileCoverage) -> bool:
         """Whether a moved statement ran in the baseline, and is missed now."""
@@ -174,4 +172,4 @@ class PatchFinder:
 
 
 def _left_out(patch: FilePatch, state: FileState, why: Reason, reason: str | None = None) -> FilePatch:
-    return replace(patch, state=state, reason=reason, uncounted=dict.fromkeys(patch.diff.added_lines(), why))
+    return patch._replace(state=state, reason=reason, uncounted=dict.fromkeys(patch.diff.added_lines(), why))

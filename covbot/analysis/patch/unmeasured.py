@@ -19,7 +19,7 @@ from covbot.model.diff import Diff, FileDiff
 from covbot.model.paths import ancestors, extension, folder, join
 
 # Weaker than a generator's notice, and enough not to blame the author for a file that nothing loads.
-_NOT_BY_HAND = re.compile(
+_NOT_BY_HAND = (
     r"(?im)(?-i:DO NOT (?:EDIT|MODIFY))|^\W*generated (?:by|from|with)\b"
     r"|\b(?:do not|don't) (?:edit|modify)(?: it| this(?: file)?)?(?: by hand| manually| directly|[.!]|\W*$)"
 )
@@ -69,7 +69,7 @@ class UnlistedFiles:
         if (
             path in workspace.perhaps_listed
             or workspace.left_out(path)
-            or _NOT_BY_HAND.search(opening_comments(workspace.lines(path)))
+            or re.search(_NOT_BY_HAND, opening_comments(workspace.lines(path)))
         ):
             return None
         if self._lists_unloaded_files(language_name(path), self._package(path)) or self._has_unlisted_kin(path):

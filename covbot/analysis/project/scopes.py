@@ -1,6 +1,7 @@
 """The figures of a part of the project: some paths, as some flags measured them."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from covbot.analysis.patch.files import FilePatch
@@ -52,6 +53,13 @@ class Scopes:
         self._known: dict[tuple[str, ...] | None, tuple[Layer, list[FileComparison]]] = {}
 
     def of(self, paths: Selector | None = None, flags: Selector | None = None) -> Scope:
+        return self._scope(paths, flags) if paths or flags else self._everything
+
+    @cached_property
+    def _everything(self) -> Scope:
+        return self._scope(None, None)
+
+    def _scope(self, paths: Selector | None, flags: Selector | None) -> Scope:
         names = tuple(filter(flags, self._flags)) if flags else None
         if names == () and self._whole.fresh and all(layer.fresh is None for layer in self._flags.values()):
             names = None  # no report has a flag, so all reports stand in; otherwise the gate could never fail

@@ -10,10 +10,13 @@ from functools import cached_property
 from covbot.model.paths import ancestors
 
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
+_IS_NORMAL = re.compile(r"/?\w[^/\\:]*+(?:/\w[^/\\:]*+)*+").fullmatch
 
 
 def normalise(written: str) -> str:
     """Forward slashes, no `.` or inner `..`, and a drive as the first folder of an absolute path."""
+    if _IS_NORMAL(written):
+        return written
     path = written.replace("\\", "/").removeprefix("file://").removeprefix("//?/")
     if drive := _DRIVE.match(path):
         path = f"/{drive[1].upper()}:{path[drive.end() :]}"

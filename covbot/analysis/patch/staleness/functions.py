@@ -14,7 +14,7 @@ _AFTER_KEYWORD = re.compile(r"\b(?:def|fn|fun|func|function)[ *&]+(?:self\.)?(\w
 _AFTER_TYPE = re.compile(r"\s*(?!return\b|new\b|else\b|throw\b|await\b)\w[^=(;]*[\s*&:](\w+) ?\([^;]*$")
 _TYPE_FIRST = "c", "java", "csharp"
 # Where a compiler puts the functions that it writes itself: an annotation, a macro or the header of a type.
-_GENERATES = re.compile(
+_GENERATES = (
     r"^\s*(?:@|#\[|\[|[A-Z][A-Z0-9_]+\s*\()|\w!\s*[({\[]|\bfn \$|\b(?:class|enum|record|struct|interface|object) "
 )
 _RUST_CRATE = re.compile(r"Cs[0-9a-zA-Z]+?_\d+|B[0-9a-zA-Z]{0,3}_|s[0-9a-zA-Z]?_")
@@ -41,7 +41,7 @@ def _is_at(name: str, function: Function, source: Source) -> bool:
     """Some tools give the line of the name, and others that of the opening brace or the first statement."""
     own_line = source.line(function.start)
     # A source map sends what it cannot place to line 1.
-    if name in own_line or function.start == 1 or len(own_line) > _LONGEST_LINE or _GENERATES.search(own_line):
+    if name in own_line or function.start == 1 or len(own_line) > _LONGEST_LINE or re.search(_GENERATES, own_line):
         return True
     if source.language in ("rust", "javascript"):
         return False

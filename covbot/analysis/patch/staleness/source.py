@@ -65,6 +65,9 @@ class Source:
         opener = "//" if has_slashes else "#"
         in_comment = False
         for number, line in enumerate(map(str.strip, self.lines), 1):
+            if line and line[0] not in "/*#":
+                in_comment = False
+                continue
             # A `/*` in a long string may never be closed, so a comment goes on only while its lines start with `*`.
             in_comment = line.startswith("*" if in_comment else "/*") and has_slashes
             if in_comment:
