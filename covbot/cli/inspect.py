@@ -11,7 +11,8 @@ from covbot.model.notice import Notice
 from covbot.model.report import Placement, Report
 from covbot.model.settings import Settings
 from covbot.pipeline import inputs
-from covbot.pipeline.reports import Placed, Placer, as_written, read_all, with_files
+from covbot.pipeline.reading import read_all
+from covbot.pipeline.reports import Placed, Placer, as_written, with_files
 from covbot.pipeline.sources import Sources
 from covbot.reports.paths.resolve import path_notices
 from covbot.settings.load import load

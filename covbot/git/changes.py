@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -62,6 +60,9 @@ def _including(repository: Repository, untracked: Sequence[str], id_length: int)
     if not untracked and not hidden:
         yield repository.git
         return
+    import shutil
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="covbot-") as scratch:
         index = Path(scratch, "index")
         if repository.index.exists():
@@ -112,6 +113,8 @@ def _diff(git: Git, command: tuple[str, ...], old: _Side, new: _Side) -> list[Fi
 
 def _hunks_of_decoded(git: Git, old: bytes, new: bytes) -> tuple[Hunk, ...]:
     """Has git compare the two texts as UTF-8."""
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="covbot-") as scratch:
         for name, data in ("old", old), ("new", new):
             Path(scratch, name).write_bytes(decode_source(data).encode())

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -95,6 +94,8 @@ class Remote:
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Git]:
         """An empty repository that reaches this remote as `SCRATCH_REMOTE`, with the user's means of access."""
+        import tempfile
+
         env = {name: value for name, value in self.repository.git.env.items() if name not in _REPOSITORY_VARIABLES}
         try:
             temporary = tempfile.TemporaryDirectory(prefix="covbot-", ignore_cleanup_errors=True)

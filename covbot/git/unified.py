@@ -12,8 +12,8 @@ from covbot.text import decode_lines, without_mark
 
 _HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _QUOTED = rb'"(?:[^"\\]|\\.)*"'
-_QUOTED_PAIR = re.compile(rb"(%b|[^\"]+) (%b|[^\"]+)" % (_QUOTED, _QUOTED))
-_ESCAPE = re.compile(rb'\\([0-3][0-7]{2}|[abfnrtv"\\])')
+_QUOTED_PAIR = rb"(%b|[^\"]+) (%b|[^\"]+)" % (_QUOTED, _QUOTED)
+_ESCAPE = rb'\\([0-3][0-7]{2}|[abfnrtv"\\])'
 # A symbolic link or a submodule has no lines of code.
 _NOT_A_FILE = re.compile(rb"(?:new file mode|deleted file mode|index \S+) 1[26]0000")
 
@@ -135,7 +135,7 @@ def _texts(lines: list[bytes], start: int) -> list[str]:
 
 def _header_names(text: bytes) -> tuple[str | None, str | None]:
     """A name may hold spaces. Unless the file was renamed, which later lines spell out, both are equally long."""
-    if b'"' in text and (pair := _QUOTED_PAIR.fullmatch(text)):
+    if b'"' in text and (pair := re.fullmatch(_QUOTED_PAIR, text)):
         return _name(pair[1]), _name(pair[2])
     middle = len(text) // 2
     old, new = text[:middle], text[middle + 1 :]
@@ -146,7 +146,7 @@ def _header_names(text: bytes) -> tuple[str | None, str | None]:
 
 def _name(text: bytes) -> str:
     if len(text) > 1 and text.startswith(b'"') and text.endswith(b'"'):
-        text = _ESCAPE.sub(lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"), text[1:-1])
+        text = re.sub(_ESCAPE, lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"), text[1:-1])
     return os.fsdecode(text)
 
 

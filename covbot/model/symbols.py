@@ -7,14 +7,14 @@ Where the report gives no columns, only the names show whether two functions on 
 import re
 
 # llvm-cov puts the file's name before a static function's, and macOS adds an underscore.
-_MANGLED = re.compile(r"(?:.*[:;])?_?(_[ZR][A-Z0-9][\w$.]*)")
-_RUST_CLOSURES = re.compile(r"_R((?:I|NC)*)")
+_MANGLED = r"(?:.*[:;])?_?(_[ZR][A-Z0-9][\w$.]*)"
+_RUST_CLOSURES = r"_R((?:I|NC)*)"
 # In Rust's names: a crate's hash, a back reference, a closure with its number, or the length of an identifier.
 _RUST_PIECE = re.compile(r"Cs[0-9a-zA-Z]+?_|B[0-9a-zA-Z]{0,3}_|((?:s[0-9a-zA-Z]?_)?0)|([1-9][0-9]{0,3})_?")
-_MANGLED_CLOSURE = re.compile(r"Ul\w{1,100}?E\d*_|\$_\d+|\$u7b\$closure")
-_TYPE_ARGUMENTS = re.compile(r"<[^<>]*>")
-_CALLED = re.compile(r"[\w~]+(?=\()")
-_LAMBDA_NUMBER = re.compile(r"#\d+\}|\$_\d+")
+_MANGLED_CLOSURE = r"Ul\w{1,100}?E\d*_|\$_\d+|\$u7b\$closure"
+_TYPE_ARGUMENTS = r"<[^<>]*>"
+_CALLED = r"[\w~]+(?=\()"
+_LAMBDA_NUMBER = r"#\d+\}|\$_\d+"
 _LONGEST_NAME = 2000
 
 
@@ -26,19 +26,19 @@ def source_name(name: str) -> str:
     if name.isidentifier() and not name.startswith("_"):
         return name
     name = name[:_LONGEST_NAME]
-    if mangled := _MANGLED.fullmatch(name):
+    if mangled := re.fullmatch(_MANGLED, name):
         return " ".join(_closures_in(mangled[1]))
     plain, found = name, 1
     while found:
-        plain, found = _TYPE_ARGUMENTS.subn("", plain)
-    if called := _CALLED.search(plain):
-        return " ".join([called[0], *_LAMBDA_NUMBER.findall(plain)])
+        plain, found = re.subn(_TYPE_ARGUMENTS, "", plain)
+    if called := re.search(_CALLED, plain):
+        return " ".join([called[0], *re.findall(_LAMBDA_NUMBER, plain)])
     return (plain.rpartition(" ")[2] if plain != name else "") or name
 
 
 def _closures_in(symbol: str) -> list[str]:
     """Which closure of its function a mangled name stands for. Empty for the function itself."""
-    if rust := _RUST_CLOSURES.match(symbol):
+    if rust := re.match(_RUST_CLOSURES, symbol):
         depth = rust[1].count("NC")
         closures, at = [], 0
         while depth and (piece := _RUST_PIECE.search(symbol, at)):
@@ -46,4 +46,4 @@ def _closures_in(symbol: str) -> list[str]:
             at = piece.end() + int(piece[2] or 0)
         # Earlier ones are closures that the function was given as type arguments.
         return closures[-depth:]
-    return _MANGLED_CLOSURE.findall(symbol) if symbol.startswith("_ZZ") or "$u7b$" in symbol else []
+    return re.findall(_MANGLED_CLOSURE, symbol) if symbol.startswith("_ZZ") or "$u7b$" in symbol else []

@@ -8,7 +8,9 @@ from covbot.analysis.patch.kinds import FileKinds
 from covbot.analysis.workspace import Workspace
 from covbot.errors import GitError
 from covbot.git import search
+from covbot.languages.registry import language_of
 from covbot.model.diff import Diff, FileDiff
+from covbot.model.paths import extension
 from covbot.model.report import Report, TestsByLine
 from covbot.model.settings import Settings
 from covbot.pipeline.background import share_work
@@ -16,6 +18,7 @@ from covbot.pipeline.left_out import left_out_before, left_out_rule
 from covbot.pipeline.session import Session
 from covbot.pipeline.sources import Sources
 from covbot.reports.coveragepy.settings import CoveragePy
+from covbot.reports.left_out import ToolSettings
 
 _WORTH_A_SECOND_CORE = 12  # files
 
@@ -46,7 +49,7 @@ def open_workspace(
         perhaps_listed={path for report in reports for placement in report.placements for path in placement.candidates},
         lines=sources.lines,
         statements=lambda path: coveragepy.statements(path, "\n".join(sources.lines(path)) + "\n"),
-        left_out=left_out_rule(repository.root),
+        left_out=left_out_rule(coveragepy, ToolSettings(repository.root)),
         left_out_before=lambda paths: left_out_before(repository.root, diff, sources, paths),
         modified=None if session.platform.in_ci else sources.modified,
         files_holding=files_holding,
@@ -54,6 +57,14 @@ def open_workspace(
         linguist_generated=attributes["linguist-generated"],
         linguist_vendored=attributes["linguist-vendored"],
     )
+
+
+def load_parsers(diff: Diff, settings: Settings) -> None:
+    """For a large change, loads them while the reports are still being read, and once for both cores."""
+    if len(diff) >= _WORTH_A_SECOND_CORE and not settings.literal:
+        for ending in {extension(file.path) for file in diff if file.path and file.hunks}:
+            if language := language_of(f"any.{ending}"):
+                language.reader.outline([])
 
 
 def read_edits(diff: Diff, sources: Sources, kinds: FileKinds, reports: Sequence[Report], settings: Settings) -> Edits:

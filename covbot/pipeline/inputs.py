@@ -20,6 +20,11 @@ class Found(NamedTuple):
     name: str  # from the repository's root, if it lies inside
     flag: str | None = None
 
+    @property
+    def real_path(self) -> str:
+        """The same for every name of one file."""
+        return os.path.realpath(self.file)
+
 
 class Inputs(NamedTuple):
     found: list[Found]
@@ -62,21 +67,17 @@ def gather(settings: Settings, cwd: Path, repository: Repository) -> Inputs:
         found, notices = _discover(repository)
     if found and needed:
         raise not_found(needed)
-    base = {
-        os.path.realpath(report.file)
-        for pattern in settings.base_reports
-        for report in expand(pattern, cwd, repository)
-    }
-    named = {os.path.realpath(cwd / pattern) for pattern in settings.reports}
     # A glob that also catches the base's report would lend the head its hits.
-    found = _once([report for report in found if report.flag or os.path.realpath(report.file) not in base - named])
+    base = {report.real_path for pattern in settings.base_reports for report in expand(pattern, cwd, repository)}
+    base.difference_update(os.path.realpath(cwd / pattern) for pattern in settings.reports)
+    found = _once([report for report in found if report.flag or report.real_path not in base])
     require_count(found, settings)
     return Inputs(found, missing, notices)
 
 
 def require_count(found: Sequence[Found], settings: Settings, empty: Sequence[str] = ()) -> None:
     """Enforces `--expect-reports`. The reports named in `empty` list no files, and do not count."""
-    count = len({os.path.realpath(report.file) for report in found if report.name not in empty})
+    count = len({report.real_path for report in found if report.name not in empty})
     if count < settings.expect_reports:
         besides = f" besides {some(empty)}, with no files" if empty else ""
         message = f"Found {counted(count, 'report')}{besides}, and --expect-reports is {settings.expect_reports}."
@@ -122,6 +123,6 @@ def not_found(patterns: Sequence[str]) -> ReportError:
 
 def _once(found: Sequence[Found]) -> list[Found]:
     """A report with a flag is not read again without one."""
-    flagged = {os.path.realpath(report.file) for report in found if report.flag}
-    unique = {(os.path.realpath(report.file), report.flag): report for report in found}
+    flagged = {report.real_path for report in found if report.flag}
+    unique = {(report.real_path, report.flag): report for report in found}
     return [report for (file, flag), report in unique.items() if flag or file not in flagged]

@@ -1,34 +1,16 @@
 """From the reports, the diff and the baseline to the outcome."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from covbot.analysis.judge import Case, ChangedCode, judge
 from covbot.analysis.patch.kinds import FileKinds
 from covbot.analysis.patch.mechanical import find_excuses
 from covbot.analysis.project.measured import measure, measured_languages
-from covbot.model.diff import Diff
 from covbot.model.listing import Detail
-from covbot.model.notice import Notice
 from covbot.model.outcome import Commits, Context, Outcome
-from covbot.model.report import Report
-from covbot.model.snapshot import Baseline, Snapshot
+from covbot.model.snapshot import Snapshot
 from covbot.pipeline.changed_code import open_workspace, read_edits
+from covbot.pipeline.material import Material
 from covbot.pipeline.revisions import Change
 from covbot.pipeline.session import Session
-from covbot.pipeline.sources import Sources
-
-
-class Material(NamedTuple):
-    """Everything that was read."""
-
-    files: frozenset[str]
-    diff: Diff
-    uncommitted: bool
-    sources: Sources
-    reports: Sequence[Report]
-    baseline: Baseline | None
-    notices: Sequence[Notice]
 
 
 def judge_change(session: Session, change: Change, read: Material) -> tuple[Outcome, Detail, Snapshot | None]:

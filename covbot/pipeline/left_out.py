@@ -11,9 +11,7 @@ from covbot.reports.coveragepy.settings import CoveragePy
 from covbot.reports.left_out import ToolSettings
 
 
-def left_out_rule(root: Path, locate: Callable[[Path], Path] = Path) -> Callable[[str], bool]:
-    """`locate` gives the file to read in place of a settings file."""
-    coveragepy, other_tools = CoveragePy(root, locate), ToolSettings(root, locate)
+def left_out_rule(coveragepy: CoveragePy, other_tools: ToolSettings) -> Callable[[str], bool]:
     return lambda path: (coveragepy if language_name(path) == "python" else other_tools).leaves_out(path)
 
 
@@ -34,4 +32,4 @@ def left_out_before(root: Path, diff: Diff, sources: Sources, paths: Sequence[st
             copy.write_bytes("\n".join(sources.old_lines(edited[file])).encode(errors="replace"))
             return copy
 
-        return set(filter(left_out_rule(root, as_before), paths))
+        return set(filter(left_out_rule(CoveragePy(root, as_before), ToolSettings(root, as_before)), paths))

@@ -1,4 +1,4 @@
-"""From report files to coverage of the repository's files."""
+"""From reports as their tools wrote them to coverage of the repository's files."""
 
 import os
 import re
@@ -13,7 +13,6 @@ from covbot.model.merge import merge_files
 from covbot.model.notice import Notice, some
 from covbot.model.report import RawFile, RawReport, Report
 from covbot.model.settings import Settings
-from covbot.pipeline.background import in_background
 from covbot.pipeline.inputs import Found, require_count
 from covbot.reports.contexts.lookup import Contexts
 from covbot.reports.coveragepy.settings import CoveragePy
@@ -21,35 +20,11 @@ from covbot.reports.paths.evidence import Disk, PathEvidence
 from covbot.reports.paths.hints import Origin
 from covbot.reports.paths.index import FileIndex, normalise
 from covbot.reports.paths.resolve import path_notices, place
-from covbot.reports.registry import EmptyReport, read_report
-
-_WORTH_A_SECOND_CORE, _HUGE = 512 << 10, 8 << 20  # bytes
 
 
 class Placed(NamedTuple):
     reports: list[Report]
     notices: list[Notice]
-
-
-def start_reading(found: Sequence[Found], *, unless_huge: bool = False) -> Callable[[], list[RawReport]]:
-    """In the background, if they are large enough. A huge one is better read here, by both cores, than copied over."""
-    files = [report.file for report in found]
-    size = sum(file.stat().st_size for file in files) if all(file.is_file() for file in files) else 0
-    return in_background(lambda: read_all(found), size > _WORTH_A_SECOND_CORE and not (unless_huge and size > _HUGE))
-
-
-def read_all(found: Sequence[Found]) -> list[RawReport]:
-    """One result for each report. Some may list no files, but not all of them."""
-    raws, refusals = [], []
-    for report in found:
-        try:
-            raws.append(read_report(report.file, report.name, in_background))
-        except EmptyReport as refusal:
-            raws.append(RawReport("", ()))
-            refusals.append(refusal)
-    if refusals and len(refusals) == len(found):
-        raise refusals[0]
-    return raws
 
 
 def with_files(found: Sequence[Found], raws: Sequence[RawReport]) -> tuple[list[tuple[Found, RawReport]], list[Notice]]:

@@ -11,12 +11,12 @@ from covbot.reports.xml_stream import Attributes, XmlReader
 _HEAD_BYTES = 1 << 16
 _XML_STEP = 1 << 10
 
-_LCOV = re.compile(rb"(?:^|[\r\n])[ \t]*(?:TN|SF|KF):")
-_GO = re.compile(rb"mode: *(?:set|count|atomic)\b|[^\r\n]{1,4096}:\d+\.\d+,\d+\.\d+ \d+ \d")
+_LCOV = rb"(?:^|[\r\n])[ \t]*(?:TN|SF|KF):"
+_GO = rb"mode: *(?:set|count|atomic)\b|[^\r\n]{1,4096}:\d+\.\d+,\d+\.\d+ \d+ \d"
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 
 # gcov's annotated source, and the intermediate text of gcc 8 and older.
-_GCOV = re.compile(rb"-: *0:Source:|(?:version:.*\s+)?(?:cwd:.*\s+)?file:.*\s+(?:function|lcount):")
+_GCOV = rb"-: *0:Source:|(?:version:.*\s+)?(?:cwd:.*\s+)?file:.*\s+(?:function|lcount):"
 
 _UNREAD_BYTES = {
     b"\x01\xc0\xc0": conversions.JACOCO_DATA,
@@ -66,11 +66,11 @@ def detect(content: Content) -> FormatName:
         from covbot.reports.json_detection import json_format
 
         return json_format(content)
-    if _GO.match(head):
+    if re.match(_GO, head):
         return "go"
-    if _GCOV.match(head):
+    if re.match(_GCOV, head):
         raise conversions.GCOV.refusal()
-    if _LCOV.search(head):
+    if re.search(_LCOV, head):
         return "lcov"
     raise not_a_report("not a coverage report in any format that covbot knows")
 

@@ -23,9 +23,9 @@ _LARGEST_FILE = 256 << 10
 _SCRIPTS = "js", "ts", "mjs", "cjs", "mts", "cts"
 _SIMPLECOV_FILES = ".simplecov", "spec/spec_helper.rb", "spec/rails_helper.rb", "test/test_helper.rb"
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-_TOKEN = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING}|`[^`]*`|\w+|\S)")
-_FILTER = re.compile(rf"(?m)^[ \t]*(?:SimpleCov\.)?add_filter[ (\[]+((?:(?:{_STRING})(?:,\s*)?)+|%w[\[(][^\])]*+)")
-_GLOB_PART = re.compile(r"\*\*/|/\*\*$|[?*+@!]?\(|\[[\w-]+\]|.")
+_TOKEN = rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING}|`[^`]*`|\w+|\S)"
+_FILTER = rf"(?m)^[ \t]*(?:SimpleCov\.)?add_filter[ (\[]+((?:(?:{_STRING})(?:,\s*)?)+|%w[\[(][^\])]*+)"
+_GLOB_PART = r"\*\*/|/\*\*$|[?*+@!]?\(|\[[\w-]+\]|."
 _GLOB_PARTS = {"**/": "(?:.*/)?", "/**": "/.*", "*": "[^/]*", "?": "[^/]", "|": "|"}
 _MOST_WILDCARDS = 8  # matching takes longer with each
 
@@ -52,7 +52,7 @@ def _ruby_rules(read: _Reader) -> Iterator[_Rule]:
     """SimpleCov looks for a filter's text anywhere in the path, which starts with a slash."""
     texts: list[str] = []
     for name in _SIMPLECOV_FILES:
-        for found in _FILTER.findall(read(name)):
+        for found in re.findall(_FILTER, read(name)):
             texts += found[3:].split() if found[0] == "%" else [text[1:-1] for text in re.findall(_STRING, found)]
     if texts:
         yield lambda path: any(text and text in f"/{path}" for text in texts)
@@ -61,7 +61,7 @@ def _ruby_rules(read: _Reader) -> Iterator[_Rule]:
 def _javascript_rules(read: _Reader) -> Iterator[_Rule]:
     def first(*names: str) -> list[str]:
         text = next(filter(None, map(read, names)), "")
-        return list(filter(None, _TOKEN.findall(text)))
+        return list(filter(None, re.findall(_TOKEN, text)))
 
     package = first("package.json")
     vitest = first(*(f"{tool}.config.{ending}" for tool in ("vitest", "vite") for ending in _SCRIPTS))
@@ -123,7 +123,7 @@ def _matches(glob: str, path: str) -> bool | None:
     if "!" in glob or "\\" in glob or ".." in glob or len(re.findall(r"\*+|\+", glob)) > _MOST_WILDCARDS:
         return None
     pattern, closers = "", list[str]()
-    for part in _GLOB_PART.findall(re.sub(r"(?<![^/])\*\*(?=[^/])", "**/*", glob.removeprefix("./"))):
+    for part in re.findall(_GLOB_PART, re.sub(r"(?<![^/])\*\*(?=[^/])", "**/*", glob.removeprefix("./"))):
         if part == "{" or part.endswith("("):
             pattern += "(?:"
             closers.append(")" + part[:-1].replace("@", ""))

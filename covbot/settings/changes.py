@@ -17,8 +17,8 @@ _CI_FILE = re.compile(
     r"|\.azure-pipelines/.+|(?:.+/)?(?:[^/]*\.gitlab-ci|\.woodpecker|azure-pipelines[^/]*)\.ya?ml|(?:.+/)?Jenkinsfile[^/]*"
 )
 # A command goes on after a backslash, and in a folded YAML string on lines that start with an option.
-_COMMAND = re.compile(r"covbot\S* +(?:check|publish)\b((?:\\\n|\n(?=\s*--\w)|.)*)")
-_WORD = re.compile(r"""(?:\$\{\{.*?\}\}|"[^"]*"|'[^']*'|[^\s\\])+""")
+_COMMAND = r"covbot\S* +(?:check|publish)\b((?:\\\n|\n(?=\s*--\w)|.)*)"
+_WORD = r"""(?:\$\{\{.*?\}\}|"[^"]*"|'[^']*'|[^\s\\])+"""
 
 
 def changed_settings(diff: Diff, config: str | None, lines: Callable[[str], Sequence[str]]) -> Iterator[Notice]:
@@ -54,8 +54,8 @@ def _without_comments(text: str) -> list[str]:
 def _arguments(text: str) -> list[list[str]]:
     """The words of each covbot command in a CI file, less the options that cannot change a verdict."""
     commands = []
-    for arguments in _COMMAND.findall("\n".join(_without_comments(text))):
-        kept, words = [], iter(_WORD.findall(arguments))
+    for arguments in re.findall(_COMMAND, "\n".join(_without_comments(text))):
+        kept, words = [], iter(re.findall(_WORD, arguments))
         for word in words:
             name, has_value, _ = word.removeprefix("--").partition("=")
             option = BY_NAME.get(name.removeprefix("no-")) if word.startswith("--") else None

@@ -25,7 +25,7 @@ _COVERAGEPY_ROW = re.compile(
     rb'(?: missing-branches="([\dexit,]{1,100})")?)?/>\r?'
 )
 # A row that starts as nearly every tool starts it: its number, its hits, and all the rest.
-_USUAL_ROW = re.compile(
+_USUAL_ROW = (
     rb'<line number="([1-9]\d{0,5})" hits="(0|[1-9]\d{0,19})"'
     rb"([^<>]{0,200}(?:/>|>\s*<conditions>(?:\s*<condition [^<>]{0,200}/>){1,50}\s*</conditions>\s*</line>))"
 )
@@ -116,7 +116,7 @@ class UsualRows(dict[bytes, Branches | None]):
 
     def decode(self, run: bytes) -> Run | None:
         """None unless the run is such rows alone, one for each line."""
-        parts = _USUAL_ROW.split(run)
+        parts = re.split(_USUAL_ROW, run)
         numbers = list(map(int, parts[1::4]))
         if not numbers or b"".join(parts[::4]).strip(b" \t\r\n") or len(set(numbers)) < len(numbers):
             return None

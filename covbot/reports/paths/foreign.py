@@ -14,9 +14,9 @@ _SYSTEM = re.compile(r"/usr/(?:local/)?include/|/rustc/")
 _THIRD_PARTY = re.compile(
     r"(?:^|/)(?:node_modules|vendor|third[_-]party|_deps|\.cargo|\.rustup|pkg/mod|gems|lib/python[\d.]+)(?:/|$)"
 )
-_COMPILED = re.compile(r"(?:^|/)(?:dist|\.next|\.nuxt)(?:/|$)")
+_COMPILED = r"(?:^|/)(?:dist|\.next|\.nuxt)(?:/|$)"
 # Containers also keep whole checkouts in folders such as `/build` and `/tmp/build`.
-_MAYBE_COMPILED = re.compile(r"^(?:build|out|lib)(?:/|$)|[^/]/(?:build|out|lib)(?:/(?:esm?|cjs))?$")
+_MAYBE_COMPILED = r"^(?:build|out|lib)(?:/|$)|[^/]/(?:build|out|lib)(?:/(?:esm?|cjs))?$"
 
 
 def is_third_party(path: str) -> bool:
@@ -31,7 +31,7 @@ def why_foreign(full: str, drop: str, evidence: PathEvidence) -> str:
         return DEPENDENCY
     if extension(full) in ("js", "mjs", "cjs"):
         is_checkout = drop.startswith("/") and full.startswith(f"{drop}/src/")
-        if _COMPILED.search(drop) or (_MAYBE_COMPILED.search(drop) and not is_checkout):
+        if re.search(_COMPILED, drop) or (re.search(_MAYBE_COMPILED, drop) and not is_checkout):
             return "it is build output; measure the source, or turn source maps on"
     submodule = evidence.submodule_in(drop)
     return f"it lies in the submodule {submodule}" if submodule else ""
