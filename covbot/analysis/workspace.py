@@ -1,9 +1,21 @@
 """What the analysis may ask about the files that it judges. The pipeline supplies the answers."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from covbot.model.report import TestsByLine
+
+Item = TypeVar("Item")
+T = TypeVar("T")
+
+
+class ForEach(Protocol):
+    def __call__(self, items: Sequence[Item], work: Callable[[Item], T], /) -> list[T]:
+        """Each item's result, in order. Another process may do some of the work, so it must change nothing."""
+
+
+def in_turn(items: Sequence[Item], work: Callable[[Item], T], /) -> list[T]:
+    return [work(item) for item in items]
 
 
 class Workspace(NamedTuple):
@@ -24,3 +36,4 @@ class Workspace(NamedTuple):
     # What `.gitattributes` says of the changed files.
     linguist_generated: Mapping[str, bool]
     linguist_vendored: Mapping[str, bool]
+    for_each: ForEach = in_turn

@@ -56,6 +56,7 @@ def open_workspace(
         tests_by_line=tests_by_line,
         linguist_generated=attributes["linguist-generated"],
         linguist_vendored=attributes["linguist-vendored"],
+        for_each=lambda items, work: share_work(items, work, len(items) >= _WORTH_A_SECOND_CORE)(),
     )
 
 

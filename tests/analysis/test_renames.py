@@ -1,10 +1,15 @@
 """Where a rename ends and a change of meaning begins, in the constructs that only some languages have."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 
-from tests.support.changes import counted_code
+from covbot.analysis.edits.edit import find_edit
+from covbot.analysis.edits.renames import find_renames
+from covbot.analysis.workspace import in_turn
+from tests.support.changes import counted_code, line_diff
+from tests.support.project import lcov
 
 
 def case(name, ending, code, renames, counted="", **others):
@@ -211,3 +216,25 @@ def test_a_rename_leaves_the_patch(before, after, counted):
 @pytest.mark.parametrize(("before", "after", "counted"), CHANGES)
 def test_what_only_looks_like_a_rename_counts(before, after, counted):
     assert any(line.startswith(counted) for line in counted_code(before, after))
+
+
+def test_a_rename_in_so_many_files_that_two_cores_share_them(project):
+    """One file has a `fee` of its own, so its call may have meant something else."""
+    callers = {f"src/use{n}.js": "import * as rates from './rates';\nrates.cost(1);\n" for n in range(20)}
+    callers["src/use7.js"] += "other.fee(2);\n"
+    before = callers | {"src/rates.js": "export function cost(grams) {\n  return grams;\n}\n"}
+    after = {path: text.replace("cost", "fee") for path, text in before.items()}
+    missed = lcov({path: [0] * text.count("\n") for path, text in after.items()})
+    result = project.land(before).write(after | {"lcov.info": missed}).check("lcov.info")
+    assert {file["path"]: file["missed_lines"] for file in result.json["files"] if file["missed_lines"]} == {
+        "src/use7.js": [2]
+    }
+
+
+def test_calling_something_else_reads_no_file_again():
+    """A codemod can swap one call in thousands of files, and no proof of a rename is to be had there."""
+    old, new = (["def fee(grams):", f"    return {name}(grams)"] for name in ("floor", "ceil"))
+    diff = line_diff("a.py", old, new)
+    edit, asked = find_edit(diff, new), []
+    workspace = SimpleNamespace(lines=asked.append, for_each=in_turn)
+    assert edit.lookalikes and (find_renames([(diff, edit)], workspace), asked) == ({}, [])

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, partial
 from operator import attrgetter
 
 from covbot.analysis.edits.edit import outline_of
@@ -32,7 +32,7 @@ class Scopes:
         self._lines, self._language = lines, language_name(path)
         self._outline = outline_of(path, lines) or _UNREAD
         self.holding, self.is_shared = cache(self._holding), cache(self._is_shared)
-        self._scopes, self._words = cache(self._scopes_of), cache(self._words_of)
+        self._scopes, self._words = cache(self._scopes_of), cache(partial(words_of, language=self._language))
 
     def find(self, statement: Statement) -> Statement:
         """The same statement as it is numbered here. An edit's outline has some functions folded."""
@@ -52,6 +52,10 @@ class Scopes:
 
     def uses(self, word: str, scope: range) -> list[Statement]:
         return [found for found in self._holding_in(word[2:], scope) if word in self.words(found)]
+
+    def shares(self, marks: Iterable[str], name: str) -> bool:
+        """Whether the name, with one of these marks, stands for something other than a local variable or parameter."""
+        return any(self.is_shared(mark + name) for mark in marks)
 
     def defines(self, name: str) -> bool:
         """Whether it defines the name for other code to use."""
@@ -96,13 +100,6 @@ class Scopes:
     def _is_shared(self, word: str) -> bool:
         """Whether the word stands anywhere for something other than a local variable or parameter."""
         return any(word in self.words(found) and self.scope(found, word) is None for found in self.holding(word[2:]))
-
-    def _words_of(self, key: str) -> list[str]:
-        words = key.split(SEPARATOR)
-        if self._language in _CALLS_ARE_METHODS:
-            pairs = zip(words, [*words[1:], ""], strict=True)
-            words = [CALL + word[2:] if word[:2] == VARIABLE and after == "(" else word for word, after in pairs]
-        return [word for word in words if word[:1] == NAME]
 
     def _scopes_of(self, name: str) -> list[range]:
         """Scopes that overlap are made one, so a variable and another that hides it can only be renamed together."""
@@ -181,6 +178,14 @@ class Scopes:
             for word in _WORD.findall(line):
                 found[word].append(number)
         return found
+
+
+def words_of(key: str, language: str | None) -> list[str]:
+    words = key.split(SEPARATOR)
+    if language in _CALLS_ARE_METHODS:
+        pairs = zip(words, [*words[1:], ""], strict=True)
+        words = [CALL + word[2:] if word[:2] == VARIABLE and after == "(" else word for word, after in pairs]
+    return [word for word in words if word[:1] == NAME]
 
 
 def is_in_class(statement: Statement) -> bool:
