@@ -52,6 +52,12 @@ def test_what_looks_like_a_type_and_runs_counts(bills):
     assert (result.patch, result.file(BILLS)["missed_lines"], uncounted(result)) == ((2, 3), [13], {})
 
 
+@pytest.mark.parametrize("annotation", ["range(9)", "int | type(None)"])
+def test_a_call_anywhere_in_an_annotation_counts(bills, annotation):
+    result = bills.edit(BILLS, "fee(order):", f"fee(order: {annotation}):").measure().check()
+    assert (result.patch, uncounted(result)) == ((1, 1), {})
+
+
 def test_a_function_is_renamed_with_its_callers_in_other_files(bills):
     caller = "\n\ndef toll(order):\n    from depot import bills\n\n    return bills.fee(order)\n"
     bills.land({ROUTES: DEPOT[ROUTES] + caller}).edit(BILLS, "fee(", "postage(")

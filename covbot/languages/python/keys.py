@@ -85,7 +85,8 @@ def last_header_line(header: ast.AST) -> int:
 
 def _holds_a_call(annotation: Any) -> bool:
     """The `Depends(login)` of `Annotated[User, Depends(login)]` is code, not a type."""
-    return isinstance(annotation, ast.Subscript) and any(type(node) is ast.Call for node in ast.walk(annotation))
+    is_compound = isinstance(annotation, ast.AST) and type(annotation) is not ast.Name
+    return is_compound and any(type(node) is ast.Call for node in ast.walk(annotation))
 
 
 def _without_style(node: Any, types: list[Any], in_class: bool) -> Any:
