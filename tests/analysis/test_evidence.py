@@ -101,6 +101,11 @@ def test_a_later_time_alone_only_warns(project):
     assert (result.patch, result.warnings) == ((1, 1), {"report-older"})
 
 
+@pytest.mark.parametrize(("path", "warnings"), [("tests/test_more.py", {"report-older"}), ("web/cart.test.ts", set())])
+def test_a_later_time_matters_only_in_a_language_that_was_measured(project, path, warnings):
+    assert saved_later(project.measure().write({path: "x = 1\n"}), path).check().warnings == warnings
+
+
 def test_blank_lines_inside_a_statement_and_line_one_prove_nothing(project):
     project.write({"src/depot/text.py": "# Texts.\nA = '''\n\n# a\n'''\n", "src/depot/empty.py": "\n"})
     project.write({"coverage.xml": cobertura({"src/depot/text.py": [1, 1, 1, 1], "src/depot/empty.py": [1]})})

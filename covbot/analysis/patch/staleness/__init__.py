@@ -4,6 +4,7 @@ Only proof refuses a report. If a fresh one were refused, running the tests agai
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from covbot.analysis.patch.files import FilePatch
 from covbot.analysis.patch.staleness.python import listed_line_without_code, unlisted_statements
@@ -20,6 +21,7 @@ def check_freshness(
     reports: Sequence[Report], patches: Sequence[FilePatch], fresh: Coverage, workspace: Workspace
 ) -> Iterator[Notice]:
     """For each changed file, `stale-report` if there is proof, and warnings for what falls short of proof."""
+    languages = cache(lambda: set(filter(None, map(language_name, fresh))))
     for patch in _changed(patches):
         findings = list(_findings(patch, reports, workspace))
         for report, finding in sorted(findings, key=lambda found: not found[1].is_proof)[:1]:
@@ -29,7 +31,7 @@ def check_freshness(
             else:
                 message = f"{report.path} may be from other code: {finding.fact}. Run the tests again to be sure."
                 yield Notice("report-mismatch", message, patch.path)
-        if workspace.modified and reports and (language_name(patch.path) or patch.path in fresh):
+        if workspace.modified and reports and (patch.path in fresh or language_name(patch.path) in languages()):
             listing = [report for report in reports if patch.path in report.coverage]
             report = min(listing, key=_modified) if listing else max(reports, key=_modified)
             if _is_newer(patch, report, workspace):
