@@ -110,6 +110,8 @@ def _why_never_reached(statement: Statement, evidence: Evidence) -> _Sentence | 
     # A missed row can be that of a function which starts on it: outside any function, or where the tests went on.
     went_on = statement.block and evidence.ran(range(statement.last + 1, statement.block.lines.stop))
     is_its_row = statement.kind == "function" or not statement.enclosing or went_on
+    # In Python the row of a `def` says whether the function was defined, not whether it was called.
+    is_its_row = is_its_row and evidence.language.rows != "first-line"
     if is_its_row and statement.functions and evidence.was_called(statement.functions[0]) is False:
         return _never_called(statement.functions[0], evidence)
     # The header of a clause runs only if the clause is entered.

@@ -116,3 +116,11 @@ def test_the_tests_that_came_closest_are_named_first(project):
     [advice] = result.json["advice"]
     assert (advice["line"], advice["text"]) == (6, "`n < 0` was never true")
     assert [name.rpartition(".")[2] for name in advice["tests"]] == ["test_light", "test_heavy"]
+
+
+def test_a_function_that_moved_to_a_module_that_nothing_imports(project):
+    """Only its `def` line has lost a test, and calling the function is not what that line needs."""
+    project.land({STOCK: project.read(STOCK) + RESTOCK}).measure("base.xml")
+    project.write({STOCK: project.read(STOCK).replace(RESTOCK, ""), PARCELS: RESTOCK.lstrip()})
+    result = project.measure().check("coverage.xml", "--base-report=base.xml")
+    assert [entry["text"] for entry in result.json["advice"]] == ["No test runs the top level of this file"]
