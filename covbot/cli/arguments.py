@@ -11,6 +11,7 @@ from covbot.settings.options import BY_NAME
 from covbot.settings.toml import checked
 
 _EXIT_CODES = "exit codes: 0 passed, 1 a gate failed, 2 no verdict"
+_EXIT_CODES_WITHOUT_GATES = "exit codes: 0 done, 2 something went wrong"
 
 
 class Answered(Exception):
@@ -51,11 +52,12 @@ def parse(arguments: Sequence[str]) -> tuple[Command, dict[str, Any]]:
 
 def _parser(name: str) -> _Parser:
     command = COMMANDS[name]
+    exit_codes = _EXIT_CODES if "target" in command.options else _EXIT_CODES_WITHOUT_GATES
     parser = _Parser(
         prog=f"covbot {name}",
         usage=f"%(prog)s{' [REPORT ...]' if command.takes_reports else ''} [OPTION ...]",
         description=command.summary,
-        epilog="examples:\n  " + command.examples.replace("\n", "\n  ") + f"\n\n{_EXIT_CODES}",
+        epilog="examples:\n  " + command.examples.replace("\n", "\n  ") + f"\n\n{exit_codes}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,

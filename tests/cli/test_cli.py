@@ -26,6 +26,7 @@ def process(project, *arguments, python=(), **options):
 def test_help_has_examples(tmp_path, name):
     result = run_covbot(*name.split(), "--help", cwd=tmp_path)
     assert result.code == 0 and f"examples:\n  covbot {name}" in result.out
+    assert ("a gate failed" in result.out) == (name in ("check", "publish"))
     assert name in run_covbot("--help", cwd=tmp_path).out
 
 

@@ -252,6 +252,10 @@ def test_what_the_tests_lack_is_said(tmp_path):
     assert "Add simplecov" in project.covbot("init").out
 
 
+def test_the_placeholder_from_the_docs_gets_a_reminder(project):
+    assert "Replace OWNER" in project.covbot("init", "--action", "OWNER/covbot@v1").out
+
+
 def test_the_relay_runs_nothing_of_the_pull_request(project):
     result = project.covbot("init", "--relay", "--action", "acme/covbot@1a2b3c")
     document = loaded(project, RELAY)

@@ -62,7 +62,7 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     if is_new:
         host.print(_about_target(choices.target, decided_by))
     steps = list(plan.steps) if is_new else []
-    if not action and (is_new or written):
+    if choices.action.startswith("OWNER/") and (is_new or written):
         steps.insert(0, "Replace OWNER with the account that hosts covbot.")
     if RELAY in written:
         steps.append(f"Merge {RELAY} into {branch}: GitHub runs it only from there.")
@@ -134,7 +134,7 @@ def _about_target(target: str | None, decided_by: str | None) -> str:
     if not target:
         return f"covbot gets no target here, so the patch gate follows {decided_by}."
     stated = f"The patch target is {target}{'' if target == 'auto' else '%'}"
-    return f"{stated}, which overrides {decided_by}." if decided_by else f"{stated}; without that it is auto."
+    return f"{stated}, which overrides {decided_by}." if decided_by else f"{stated}."
 
 
 def _list(host: Host, title: str, items: Sequence[str]) -> None:
