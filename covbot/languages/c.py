@@ -143,8 +143,6 @@ _CONVENTIONS = Conventions(
 
 C = Language(SyntaxReader(_C), _CONVENTIONS, code_only_in_functions=True)
 # A header can be in either language.
-CPP = C._replace(
-    reader=SyntaxReader(_C._replace(module="tree_sitter_cpp.language"), _C), instantiates=True, exception_edges=True
-)
+CPP = C._replace(reader=SyntaxReader(_C._replace(module="tree_sitter_cpp.language"), _C), exception_edges=True)
 # Objective-C and CUDA, which neither grammar reads.
 DIALECT = by_tokens("c")._replace(conventions=_CONVENTIONS)

@@ -65,8 +65,6 @@ class Language(NamedTuple):
     lists_only_loaded_files: bool = False
     # No compiler notices a use of a name that is gone.
     dynamic: bool = False
-    # Its tools list a generic function once for each set of types.
-    instantiates: bool = False
     # Its tools count a call's exception edge as a branch, and not every format marks those.
     exception_edges: bool = False
     # Of the two branches of an `if` or a `?:`, its tools list the true one first.

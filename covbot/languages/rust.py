@@ -170,5 +170,4 @@ RUST = Language(
         registered_as_test=_is_test_module,
     ),
     code_only_in_functions=True,
-    instantiates=True,
 )

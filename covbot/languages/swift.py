@@ -89,5 +89,4 @@ SWIFT = Language(
         test_source=r"^(?:@testable )?import (?:XCTest|Testing|Quick)\b",
     ),
     code_only_in_functions=True,
-    instantiates=True,
 )

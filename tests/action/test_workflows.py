@@ -10,12 +10,11 @@ import venv
 import pytest
 import yaml
 
-from covbot.cli.init.plan import WORKFLOW
 from tests.action.documented import documented_workflows
 from tests.action.executor import execute
 from tests.action.parser import parser_errors
 from tests.action.supplies import OFFLINE_PIP, ROOT, SAMPLE_WHEELS, missing_sample_wheels
-from tests.support.project import RESERVE, RESTOCK, STOCK, Project
+from tests.support.project import RESERVE, RESTOCK, STOCK, WORKFLOW, Project
 
 DOCUMENTED = documented_workflows()
 WITH_TESTS = {name: text for name, text in DOCUMENTED.items() if "command: relay" not in text}

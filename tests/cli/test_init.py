@@ -8,11 +8,11 @@ import pytest
 import yaml
 
 from covbot import __version__
-from covbot.cli.init.plan import RELAY, WORKFLOW
+from covbot.cli.init.plan import RELAY
 from covbot.cli.init.recipes import find_recipe
 from covbot.cli.init.workflows import Choices, relay_workflow, workflow
 from tests.action.parser import parser_errors
-from tests.support.project import Project, run_covbot
+from tests.support.project import WORKFLOW, Project, run_covbot
 
 PACKAGE = '[project]\nname = "a"\n'
 # The files of a repository, something that its test step runs, and its reports.

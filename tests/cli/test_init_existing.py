@@ -7,8 +7,9 @@ import yaml
 
 from covbot import __version__
 from covbot.cli.init.existing import read_workflows
-from covbot.cli.init.plan import RELAY, WORKFLOW
+from covbot.cli.init.plan import RELAY
 from tests.action.parser import parser_errors
+from tests.support.project import WORKFLOW
 
 CI = ".github/workflows/ci.yml"
 COVBOT = f"OWNER/covbot@v{__version__}"

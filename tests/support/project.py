@@ -17,6 +17,7 @@ from tests.support.coveragepy import run_coverage
 STOCK = "src/depot/stock.py"
 ROUTES = "src/depot/routes.py"
 SUITE = "tests/suite.py"
+WORKFLOW = ".github/workflows/covbot.yml"
 
 RESERVE = """\
 def reserve(shelf, wanted):

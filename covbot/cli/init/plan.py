@@ -12,7 +12,6 @@ from covbot.cli.init.workflows import Choices
 from covbot.errors import SettingsError
 
 GITHUB = ".github/workflows"
-WORKFLOW = f"{GITHUB}/covbot.yml"
 RELAY = f"{GITHUB}/covbot-relay.yml"
 GITLAB = ".gitlab-ci.yml"
 _TEST_SETTINGS = ("tox.ini", "tox.toml", "noxfile.py", "pytest.ini", "setup.cfg", "pyproject.toml", "package.json")
