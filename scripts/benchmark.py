@@ -5,6 +5,7 @@ python scripts/benchmark.py [CASE...]
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -86,12 +87,27 @@ JAVA = Language(
 
 
 @dataclass(frozen=True)
+class Rewrite:
+    """A change that a tool makes: a regular expression, and its replacement."""
+
+    pattern: str
+    replacement: str
+    counts: bool = False
+
+
+OTHER_QUOTES = Rewrite('"', "'")
+OTHER_CALL = Rewrite(r'get(?=\("r\d+_0", 0\))', "find", counts=True)
+OTHER_NAME = Rewrite(r"\bcaps\b", "limits")
+
+
+@dataclass(frozen=True)
 class Case:
     language: Language
     files: int
     changed: int
     options: tuple[str, ...] = ()
     functions: int = FUNCTIONS
+    rewrite: Rewrite | None = None  # in place of edits by hand
 
 
 CASES = {
@@ -104,9 +120,14 @@ CASES = {
     "python-huge-file": Case(PYTHON, 1, 1, functions=12_000),
     "typescript-usual": Case(TYPESCRIPT, 650, 30),
     "typescript-large": Case(TYPESCRIPT, 6500, 300),
+    "typescript-large-literal": Case(TYPESCRIPT, 6500, 300, ("--literal",)),
+    "typescript-large-codemod": Case(TYPESCRIPT, 6500, 300, rewrite=OTHER_CALL),
+    "typescript-large-reformat": Case(TYPESCRIPT, 6500, 300, rewrite=OTHER_QUOTES),
+    "typescript-large-rename": Case(TYPESCRIPT, 6500, 300, rewrite=OTHER_NAME),
     "typescript-huge-file": Case(TYPESCRIPT, 1, 1, functions=4000),
     "rust-large": Case(RUST, 6500, 300),
     "java-usual": Case(JAVA, 650, 30),
+    "java-large": Case(JAVA, 6500, 300),
 }
 
 
@@ -121,14 +142,18 @@ def module(case: Case, number: int, edited: bool) -> tuple[list[Line], list[Line
         body: list[Line] = [
             (f'    total += caps.get("r{number}_{function}", {n}){end}', called) for n in range(STATEMENTS)
         ]
-        if edited and function in EDITED_FUNCTIONS:
+        if edited and not case.rewrite and function in EDITED_FUNCTIONS:
             text = '    total = least(total, caps.of("c{}_{}"), {}){}'
             fresh: list[Line] = [(text.format(number, function, n, end), called) for n in range(ADDED_STATEMENTS)]
             body[4:5] = fresh
             added += fresh
         header = language.header.format(f=function), None if language.braces else True
         lines += [header, *body, ("}" if language.braces else "", None), ("", None)]
-    return lines + [(text.format(), None) for text in language.closing], added
+    lines += [(text.format(), None) for text in language.closing]
+    if edited and (rewrite := case.rewrite):
+        added = [line for line in lines if rewrite.counts and re.search(rewrite.pattern, line[0])]
+        lines = [(re.sub(rewrite.pattern, rewrite.replacement, text), ran) for text, ran in lines]
+    return lines, added
 
 
 def build(folder: Path, case: Case) -> None:
@@ -149,7 +174,7 @@ def build(folder: Path, case: Case) -> None:
             path = case.language.path.format(n=number, part=number // 25)
             files[path], fresh = module(case, number, number < changed)
             added += fresh
-            if fresh or not (folder / path).exists():
+            if number < changed or not (folder / path).exists():
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_text("".join(f"{text}\n" for text, _ in files[path]))
         git("add", "--all")
@@ -169,7 +194,7 @@ def measure(command: list[str], folder: Path) -> tuple[float, float, bytes]:
 
 def row(name: str, scratch: Path) -> str:
     case = CASES[name]
-    folder = scratch / f"{name.partition('-')[0]}-{case.files}-{case.changed}"
+    folder = scratch / (name if case.rewrite else f"{name.partition('-')[0]}-{case.files}-{case.changed}")
     # A child starts out with its parent's memory, so this process stays small.
     if not folder.exists():
         subprocess.run([sys.executable, __file__, "--build", name, folder], check=True)
