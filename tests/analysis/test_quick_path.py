@@ -4,7 +4,8 @@ from random import Random
 
 import pytest
 
-from covbot.analysis.edits.edit import outline_of, plain_edit, quick_edit
+from covbot.analysis.edits.edit import find_edit, outline_of, plain_edit, quick_edit
+from covbot.languages.registry import language_of
 from tests.support.changes import counted_code, judged, line_diff, partly_run
 from tests.support.programs import DIALECTS, ROUNDS, Layout, blocks, printed, random_file
 
@@ -110,6 +111,59 @@ def test_the_quick_path_agrees_with_the_plain_one(ending):
                 versions = {diff.path: before}, {diff.path: after}
                 assert rulings(*versions) == rulings(*versions, shortcuts=False), seed
     assert quick >= 2 * ROUNDS
+
+
+def braced(header):
+    return [f"{header} {{", "  a();", "  b();", "  c();", "}"]
+
+
+def indented(name):
+    return [f"def {name}(x, y):", "    a()", "    b()", "    c()"]
+
+
+@pytest.mark.parametrize(
+    ("path", "lines", "folded"),
+    [
+        ("row.js", [*braced("function f()"), "// Next.", "let n = 0;", *braced("function g()"), "edit();"], 1),
+        ("calls.js", [*braced("function f()"), *braced("run(() =>")[:-1], "});", "edit();"], 2),
+        (
+            "Flat.java",
+            ["class A {", *braced("void f()"), "}", "class B {", *braced("void g()"), "void h() { edit(); }", "}"],
+            2,
+        ),
+        (
+            "cases.c",
+            [
+                "int f()",
+                "{ switch (n) {",
+                "case 1:",
+                *braced("if (a)"),
+                "case 2:",
+                *braced("if (b)"),
+                *[""] * 3,
+                "edit();",
+                "}}",
+            ],
+            2,
+        ),
+        ("row.py", [*indented("f"), "", "# Next.", "@cached", *indented("g"), "edit()"], 1),
+        ("hidden.py", ["from typing import cast", *indented("f"), *indented("cast"), "cast(int, edit())"], 2),
+        ("text.py", [*indented("f"), "@note('''", *indented("g"), "''')", *indented("h"), "edit()"], None),
+    ],
+)
+def test_untouched_functions_in_a_row_are_folded_as_one_only_where_that_hides_nothing(path, lines, folded):
+    after = [line.replace("edit(", "edit(1") for line in lines]
+    diff = line_diff(path, lines, after)
+    versions = language_of(path).reader.folded_outlines(diff, after)
+    assert (versions and len(versions[1].folded)) == folded
+
+    def seen(edit):
+        return [
+            (found.key, [block.code for block in found.blocks], found.enclosing[:1] and found.enclosing[0].name)
+            for found in edit.new.statements.values()
+        ]
+
+    assert seen(find_edit(diff, after)) == seen(plain_edit(diff, after))
 
 
 def parses(path, lines):

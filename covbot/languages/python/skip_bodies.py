@@ -1,7 +1,8 @@
 """Finding Python code that no hunk touches without parsing it, so that it need not be parsed.
 
-A whole function body becomes an empty docstring. In a function that is touched, a stretch of statements becomes `(`
-on its first line and `)` on its last. The parser then confirms that each stands where a body or a statement does.
+A whole function body becomes an empty docstring, and untouched functions that follow it go with it. In a function that
+is touched, a stretch of statements becomes `(` on its first line and `)` on its last. The parser then confirms that
+each stands where a body or a statement does.
 """
 
 import re
@@ -27,6 +28,9 @@ _NO_SOLID_START = re.compile(r"(?:import|from)\b|[^A-Za-z_]|[A-Za-z]{1,2}\x00")
 _STATEMENT = re.compile(r"(?!(?:else|elif|except|finally|import|from)\b)[A-Za-z_]")
 _CONTINUED = re.compile(r"\"\"\"|'''|\\$")
 _DEFINITION = re.compile(r"^ *(?:@|def |async def |class )", re.M)
+_IN_FUNCTIONS = "def ", "async def ", "@", "#", ")", " "  # how their lines start
+# A long string could hold what looks like the next function. A function named `cast` hides the one from `typing`.
+_MUST_BE_PARSED = re.compile(r"\"\"\"|'''|\\\n|cast|import")
 _SHORTEST_STRETCH = 3  # statements; a shorter one may join a move
 
 
@@ -34,6 +38,7 @@ class Body(NamedTuple):
     first: int
     last: int
     indent: str
+    header_indent: str
     is_whole: bool = True
 
 
@@ -42,7 +47,8 @@ def folded_outlines(diff: FileDiff, lines: Sequence[str]) -> tuple[Outline, Outl
     bodies: list[Body] = []
     for header, body in _long_bodies(lines):
         if old_place((body.first - 1, body.last), origins):
-            bodies.append(body)
+            is_next = bodies and _follows(bodies[-1], body, lines, origins)
+            bodies.append(body._replace(first=bodies.pop().first) if is_next else body)
         elif old_place((header, body.first - 1), origins):
             bodies += _untouched_stretches(lines, body, origins)
     old_bodies = [body._replace(first=origins[body.first], last=origins[body.last]) for body in bodies]
@@ -79,7 +85,20 @@ def _long_bodies(lines: Sequence[str]) -> Iterator[tuple[int, Body]]:
                 continue
         starts = f"\n{code}".split(f"\n{indent}", 6)[1:]
         if sum(not _NO_SOLID_START.match(start) for start in starts) > 2:
-            yield line - text.count("\n", match.start(), position), Body(line, line + match[2].count("\n") - 1, indent)
+            body = Body(line, line + match[2].count("\n") - 1, indent, match[1])
+            yield line - text.count("\n", match.start(), position), body
+
+
+def _follows(earlier: Body, body: Body, lines: Sequence[str], origins: Sequence[int]) -> bool:
+    """Whether only untouched functions stand between two bodies, with their decorators and comments."""
+    margin = body.header_indent
+    if not earlier.is_whole or earlier.header_indent != margin or not old_place((earlier.last, body.first), origins):
+        return False
+    between = lines[earlier.last : body.first - 1]
+    is_all_functions = all(
+        not line or (line.startswith(margin) and line.startswith(_IN_FUNCTIONS, len(margin))) for line in between
+    )
+    return is_all_functions and not _MUST_BE_PARSED.search("\n".join(between))
 
 
 def _untouched_stretches(lines: Sequence[str], body: Body, origins: Sequence[int]) -> Iterator[Body]:
@@ -101,13 +120,13 @@ def _untouched_stretches(lines: Sequence[str], body: Body, origins: Sequence[int
             text = "\n".join(lines[first - 1 : last])
             is_closed = sum(map(text.count, "([{")) == sum(map(text.count, ")]}"))
             if is_closed and not _DEFINITION.search(text) and old_place((last, min(last + 1, len(lines))), origins):
-                yield Body(first, last, body.indent, is_whole=False)
+                yield body._replace(first=first, last=last, is_whole=False)
 
 
 def _emptied(lines: Sequence[str], bodies: Iterable[Body]) -> list[str]:
     """The same lines, with a placeholder for each body or stretch."""
     emptied = list(lines)
-    for first, last, indent, is_whole in bodies:
+    for first, last, indent, _, is_whole in bodies:
         blank = [""] * (last - first - 1)
         emptied[first - 1 : last] = [f"{indent}''", *[""] * (last - first)] if is_whole else [f"{indent}(", *blank, ")"]
     return emptied

@@ -36,7 +36,7 @@ class SyntaxReader(NamedTuple):
 
     def folded_outlines(self, diff: FileDiff, lines: Sequence[str]) -> tuple[Outline, Outline] | None:
         hunks = [(hunk.new_start, hunk.new_stop) for hunk in diff.hunks]
-        bodies = list(untouched_bodies(lines, _clear_of(hunks))) if self.grammar.simple else []
+        bodies = untouched_bodies(lines, _clear_of(hunks)) if self.grammar.simple else []
         versions = self._both_versions(diff, emptied(lines, bodies), strictly=True) if bodies else None
         return versions if versions and are_folded(bodies, versions[1]) else self._both_versions(diff, lines)
 
