@@ -252,11 +252,12 @@ class Walker:
         if scan is None or scan.is_skim:
             scan = Scan(self._grammar, self._source, place.scope, of_if).read(node, role)
         named = next((function.name for function in scan.functions if function.name), "") if scan.is_function else ""
+        key, (before, behind) = scan.key, scan.unsaid
         return Statement(
             position,
             first,
             last,
-            scan.key,
+            key,
             scan.lines,
             scan.solid,
             place.depth,
@@ -270,7 +271,7 @@ class Walker:
             parameters=name_set(*scan.parameters),
             conditions=tuple(scan.conditions),
             functions=tuple(scan.functions),
-            key_anywhere=SEPARATOR.join(filter(None, (scan.unsaid[0], scan.key, scan.unsaid[1]))) * any(scan.unsaid),
+            key_anywhere=SEPARATOR.join(filter(None, (before, key, behind))) if before or behind else "",
             block=place.block,
             after=after,
         )
