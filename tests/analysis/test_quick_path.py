@@ -189,6 +189,20 @@ def test_a_change_that_only_adds_gets_the_same_rulings_without_shortcuts(ending)
 
 
 @pytest.mark.parametrize(
+    ("path", "opening", "added", "closing"),
+    [
+        ("a.cpp", "void f() {", "ok = n > 1'000 and n < 2'000;", "}"),
+        ("A.cs", "class A { void F() {", r'ok = @"C:\" + name is "a" or "b";', "} }"),
+        ("a.php", "<?php function f() {", "open() /* it's needed */ or stop('no');", "}"),
+    ],
+)
+def test_a_condition_between_what_only_looks_like_quotes_is_seen(path, opening, added, closing):
+    before, after = [opening, "start();", closing], [opening, "start();", added, closing]
+    (statement,) = find_edit(line_diff(path, before, after), after, only_adds=True).new.statements.values()
+    assert statement.conditions
+
+
+@pytest.mark.parametrize(
     ("ending", "opening", "closing"),
     [
         ("js", "x = `", "`;"),

@@ -28,7 +28,8 @@ DEEPEST = 100  # blocks inside one another
 _SHORTEST_FOLD, _NEAR = 4, 2  # lines
 # Every condition and closure inside an expression holds one of these, in the grammars with simple statements.
 _CHOICE_SIGN = re.compile(r"[?!|]|&&|=>|->|\{ *\S")
-_CHOICE_WORDS = frozenset({"and", "or", "is", "from", "function", "func"})
+# Also between quotes, since only the parser knows a string: `n > 1'000 and n < 2'000` has none.
+_CHOICE_WORD = re.compile(r"\b(?:and|or|is|from|function|func)\b")
 
 _KINDS: dict[Role | None, Kind] = {
     "function": "function",
@@ -217,11 +218,9 @@ class Walker:
         if kind != "statement" or first != last or (scan and (scan.functions or not scan.is_skim)):
             return None
         code = self._source.text[node.start_byte : node.end_byte].partition("\n")[0]
-        if _CHOICE_SIGN.search(code):
+        if _CHOICE_SIGN.search(code) or _CHOICE_WORD.search(code):
             return None
         key = Scan.words_of_text(code)
-        if not _CHOICE_WORDS.isdisjoint(key.split(SEPARATOR)):
-            return None
         lines, conditions = (first,), tuple(scan.conditions) if scan else ()
         leads = not position or self._places[position - 1][0] < first
         return Statement(
