@@ -146,6 +146,11 @@ def indented(name):
             ],
             2,
         ),
+        (
+            "clauses.php",
+            ["<?php if ($a) {}", *braced("elseif ($b)"), *braced("if ($c)"), "else {", *[""] * 3, "edit();", "}"],
+            1,
+        ),
         ("row.py", [*indented("f"), "", "# Next.", "@cached", *indented("g"), "edit()"], 1),
         ("hidden.py", ["from typing import cast", *indented("f"), *indented("cast"), "cast(int, edit())"], 2),
         ("text.py", [*indented("f"), "@note('''", *indented("g"), "''')", *indented("h"), "edit()"], None),

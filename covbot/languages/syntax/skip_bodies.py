@@ -12,6 +12,8 @@ _FUNCTION = re.compile(r"^([ \t]*+)(?=[^\n]*\()\w[^\n]*\{\n((?:\1[ \t][^\n]*+\n|
 _LONG_STRING = re.compile(r""""(?:""|(?<=[@R#]")|(?<=\br")|(?<=\b[bc]r"))""")
 # What follows one of these belongs to another branch than what comes before.
 _BRANCH = re.compile(r"\n[ \t]*(?:case\b|default\s*[:-]|#\s*\w)")
+# Joined to a later statement, such a clause would take that statement's `else` or `finally` for its own.
+_CLAUSE = re.compile(r"[ \t]*(?:else|catch)")
 
 
 def untouched_bodies(lines: Sequence[str], is_clear: Callable[[int, int], bool]) -> list[range]:
@@ -28,7 +30,7 @@ def untouched_bodies(lines: Sequence[str], is_clear: Callable[[int, int], bool])
         stop = line + body.count("\n")
         if not is_clear(line - 1, stop) or not _is_closed(body):
             continue
-        end = bodies[-1].stop if bodies else 0
+        end = bodies[-1].stop if bodies and not _CLAUSE.match(lines[bodies[-1].start - 2]) else 0
         is_next = end and lines[end - 1] == lines[stop - 1] and is_clear(end, line)
         start = bodies.pop().start if is_next and _stays_in_its_block(text[closed_at:position]) else line
         bodies.append(range(start, stop))
