@@ -136,12 +136,11 @@ class Repository:
 
     def uncommitted_files(self) -> frozenset[str]:
         """The new files, staged or not, that HEAD lacks. One that was renamed with git is not new."""
-        records = self.git.names(
-            "diff-index", "--cached", "-z", "--name-status", "--find-renames", "--diff-filter=AD", self.head, "--"
-        )
-        staged = dict(zip(records[1::2], records[::2], strict=True))
-        # After `git rm --cached`, a file is untracked although HEAD has it.
-        return frozenset(path for path in (*self.untracked, *staged) if staged.get(path) != "D")
+        staged = "diff-index", "--cached", "-z", "--name-only"
+        added = self.git.names(*staged, "--find-renames", "--diff-filter=A", self.head, "--")
+        # After `git rm --cached` or `git mv`, a path can be untracked although HEAD has it.
+        removed = self.git.names(*staged, "--no-renames", "--diff-filter=D", self.head, "--")
+        return frozenset([*self.untracked, *added]).difference(removed)
 
     @property
     def assumed_unchanged(self) -> list[str]:

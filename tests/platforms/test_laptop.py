@@ -83,3 +83,12 @@ def test_staged_rename_keeps_committed_code_in_the_project(project):
     restock(project).git("mv", ROUTES, SCRATCH)
     result = reported(project, {STOCK: RESTOCKED[STOCK], SCRATCH: RESTOCKED[ROUTES]}).check("--committed")
     assert result.json["project"]["head"]["lines"] == 17
+
+
+def test_committed_file_counts_although_a_new_one_took_its_place_after_a_staged_rename(project):
+    reported(restock(project)).git("mv", STOCK, SCRATCH)
+    project.write({STOCK: "from depot.scratch import *\n"})
+    later = (project.root / "lcov.info").stat().st_mtime + 60
+    os.utime(project.root / STOCK, (later, later))
+    result = project.check("--committed", "--target=80")
+    assert (result.code, result.patch) == (1, (1, 3))
