@@ -140,7 +140,7 @@ def _where_it_stopped(
     last_run = next((line for line in range(statement.first - 1, start - 1, -1) if evidence.ran([line])), None)
     if last_run is None:
         return None if statement.enclosing else ("No test runs the top level of this file", "")
-    if (block := statement.block) and block.kind == "class" and last_run < block.lines.start:
+    if (block := statement.block) and block.kind == "class" and block.code and last_run < block.lines.start:
         return "No test makes use of {}", _header(block.code)
     after = statement.after  # the usual case, which spares reading the whole file
     if after and after.first <= last_run and (evidence.ran(after.if_true) or after.if_true.start == after.last):

@@ -124,3 +124,10 @@ def test_a_function_that_moved_to_a_module_that_nothing_imports(project):
     project.write({STOCK: project.read(STOCK).replace(RESTOCK, ""), PARCELS: RESTOCK.lstrip()})
     result = project.measure().check("coverage.xml", "--base-report=base.xml")
     assert [entry["text"] for entry in result.json["advice"]] == ["No test runs the top level of this file"]
+
+
+def test_a_method_of_a_class_whose_header_raises(project):
+    code = "driver = None\n\nclass Scale(driver.Device):\n    def weigh(self):\n        return 1\n"
+    project.write({PARCELS: code}).append(SUITE, "try:\n    import depot.parcels\nexcept AttributeError:\n    pass\n")
+    first = project.measure().check().json["advice"][0]
+    assert first["text"] == "Every test that reaches `class Scale(driver.Device)` stops there or just after"
