@@ -61,7 +61,7 @@ def open_workspace(
 
 
 def load_parsers(diff: Diff, settings: Settings) -> None:
-    """For a large change, loads them while the reports are still being read, and once for both cores."""
+    """For a large change, loads them while another core reads the reports."""
     if len(diff) >= _WORTH_A_SECOND_CORE and not settings.literal:
         for ending in {extension(file.path) for file in diff if file.path and file.hunks}:
             if language := language_of(f"any.{ending}"):

@@ -39,10 +39,13 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     from covbot.pipeline.material import Raw, assemble
     from covbot.pipeline.waivers import apply_waiver
 
-    raws = [] if head_reports else read_all(head.found)
-    patch = read_change()
-    load_parsers(patch.diff, settings)
-    raws = head_reports() if head_reports else raws
+    if head_reports:
+        patch = read_change()
+        load_parsers(patch.diff, settings)
+        raws = head_reports()
+    else:
+        raws = read_all(head.found)
+        patch = read_change()
     read = assemble(session, change, Raw(files, patch, head, raws, base_found, base_reports), step)
 
     step("Reading the changed code")
