@@ -3,6 +3,9 @@
 import codecs
 import contextlib
 import re
+from collections.abc import Iterable, Sized
+from itertools import accumulate, count
+from operator import add
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _MARKS = (
@@ -46,6 +49,11 @@ def split_lines(text: str) -> list[str]:
     if not lines[-1]:
         lines.pop()
     return lines
+
+
+def line_starts(lines: Iterable[Sized]) -> list[int]:
+    """Where each line starts once they are joined with `\\n`, and where a further one would."""
+    return [0, *map(add, accumulate(map(len, lines)), count(1))]
 
 
 def is_wide(data: bytes) -> bool:

@@ -3,12 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 from covbot.languages import javascript, typescript
 from covbot.languages.outline import CODE, Block, Condition, Outline, Statement
 from covbot.languages.syntax.reader import SyntaxReader
 from covbot.model.diff import FileDiff
+from covbot.text import line_starts
 
 _TAG = r"""(?:"[^"]*+"|'[^']*+'|\{[^{}]*+\}|[^<>])*+>"""
 _PIECE = re.compile(
@@ -60,7 +60,7 @@ def _only_scripts(text: str, pieces: Sequence[re.Match[str]]) -> str:
 
 def _markup(lines: Sequence[str], pieces: Sequence[re.Match[str]], position: int) -> Iterator[Statement]:
     """Expressions are not taken apart, so any piece may hold a condition."""
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    starts = line_starts(lines)
     guards: list[Condition | None] = []  # for each open element or block, the innermost `if` around its content
     for piece in pieces:
         code = (piece["markup"] or "").rstrip()

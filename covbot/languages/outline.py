@@ -145,6 +145,15 @@ def name_set(*names: str) -> frozenset[str]:
     return frozenset(names)
 
 
+def stops_of(parents: Sequence[int]) -> list[int]:
+    """For each statement, the position after the last one under it."""
+    stops = list(range(1, len(parents) + 1))
+    for position in reversed(range(len(parents))):
+        if (parent := parents[position]) >= 0:
+            stops[parent] = max(stops[parent], stops[position])
+    return stops
+
+
 def names(key: str) -> list[str]:
     """The names in a key, in order, each with its mark."""
     return [word for word in key.split(SEPARATOR) if word[:1] == NAME]

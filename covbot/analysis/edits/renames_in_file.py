@@ -73,6 +73,7 @@ class _ChangedFile:
         self.path = diff.path or ""
         self.before, self.after = Scopes(self.path, diff.old_lines(lines)), Scopes(self.path, lines)
         self.lookalikes = [self._compared(self.before.find(old), self.after.find(new)) for old, new in pairs]
+        self.differences = {difference for pair in self.lookalikes for difference in pair.differences}
 
     def _compared(self, old: Statement, new: Statement) -> _Lookalike:
         before, after = self.before, self.after
@@ -90,14 +91,13 @@ def examine(diff: FileDiff, lines: Sequence[str], pairs: Sequence[Pair], read: S
         for old, new, _, scope in local
         if scope and new[2:] in file.after.header(scope).parameters
     ]
-    differences = [pair.differences for pair in file.lookalikes]
     return Findings(
         [pair.after.position for pair in file.lookalikes],
-        differences,
+        [pair.differences for pair in file.lookalikes],
         local,
         parameters,
         _renamed_definitions(file, read),
-        {each for each in set[Difference]().union(*differences) if _clashes(file, each)},
+        {each for each in file.differences if _clashes(file, each)},
     )
 
 
@@ -122,7 +122,6 @@ def callee(header: Statement) -> str:
 
 
 def _renamed_locals(file: _ChangedFile) -> set[Difference]:
-    found = {difference for pair in file.lookalikes for difference in pair.differences}
     defined = {
         difference
         for before, after, differences in file.lookalikes
@@ -130,7 +129,7 @@ def _renamed_locals(file: _ChangedFile) -> set[Difference]:
         if difference.old[2:] in before.defines | before.parameters
         and difference.new[2:] in after.defines | after.parameters
     }
-    local = [difference for difference in found if difference.old_scope and difference.new_scope]
+    local = [difference for difference in file.differences if difference.old_scope and difference.new_scope]
     ends = {each: ((each.old, each.old_scope), (each.new, each.new_scope)) for each in local}
     clear = _one_to_one(ends.values())
     return {each for each in local if each in defined and ends[each] in clear and _holds_locally(file, each)}

@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from operator import attrgetter
 
 from covbot.analysis.edits.edit import outline_of
-from covbot.languages.outline import MEMBER, NAME, SEPARATOR, VARIABLE, Outline, Statement
+from covbot.languages.outline import MEMBER, NAME, SEPARATOR, VARIABLE, Outline, Statement, stops_of
 from covbot.languages.registry import language_name
 
 # The mark of `size` in `size()`, in a language where that is a method even if a variable has the same name.
@@ -147,13 +147,7 @@ class Scopes:
 
     @cached_property
     def _stops(self) -> list[int]:
-        """For each statement, the position after the last one under it."""
-        parents = self._outline.parents
-        stops = list(range(1, len(parents) + 1))
-        for position in reversed(range(len(parents))):
-            if (parent := parents[position]) >= 0:
-                stops[parent] = max(stops[parent], stops[position])
-        return stops
+        return stops_of(self._outline.parents)
 
     @cached_property
     def _blocks(self) -> dict[tuple[int, int], range]:

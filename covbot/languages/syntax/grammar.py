@@ -94,4 +94,5 @@ class Grammar(NamedTuple):
     patterns: Mapping[str, str] = {}  # where to look further, if that child is no name itself
 
     def __hash__(self) -> int:
+        """A tuple that holds dicts has no hash, and what is worked out from a grammar is cached by it."""
         return hash(self.module)

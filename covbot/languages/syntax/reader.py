@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib import import_module
-from itertools import accumulate
 from time import monotonic, thread_time
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +10,7 @@ from covbot.languages.outline import Outline
 from covbot.languages.syntax.grammar import Grammar
 from covbot.languages.syntax.skip_bodies import are_folded, emptied, untouched_bodies
 from covbot.model.diff import FileDiff
+from covbot.text import line_starts
 
 if TYPE_CHECKING:
     from tree_sitter import Parser, Tree
@@ -147,14 +147,14 @@ def _clear_of(hunks: Sequence[tuple[int, int]]) -> Callable[[int, int], bool]:
 
 def _with_change_undone(tree: "Tree", diff: FileDiff, source: bytes) -> "Tree":
     """A copy of the new version's tree that knows where the old version differs, so that the rest is reused."""
-    lengths = [0, *accumulate(map(len, source.split(b"\n")))]  # of the lines before each, without their ends
+    starts = line_starts(source.split(b"\n"))
     undone = tree.copy()
     for hunk in reversed(diff.hunks):
         row, stop = hunk.new_start - 1, hunk.new_stop - 1
-        start = lengths[row] + row
+        start = starts[row]
         undone.edit(
             start_byte=start,
-            old_end_byte=lengths[stop] + stop,
+            old_end_byte=starts[stop],
             new_end_byte=start + len(_encoded(hunk.removed)),
             start_point=(row, 0),
             old_end_point=(stop, 0),

@@ -3,12 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Container, Sequence
 from functools import cache, cached_property
-from itertools import accumulate
 
 from tree_sitter import Node
 
 from covbot.languages.outline import MEMBER, VARIABLE
 from covbot.languages.syntax.grammar import Grammar
+from covbot.text import line_starts
 
 _QUOTED_BYTES = 400
 
@@ -56,7 +56,7 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.data.split(b"\n"))]
+        return line_starts(self.data.split(b"\n"))
 
     def quote(self, start: int, stop: int) -> str:
         """Source to show to people."""
@@ -70,8 +70,7 @@ def place_of(node: Node) -> tuple[int, int]:
 
 
 def last_line(node: Node) -> int:
-    row, column = node.end_point
-    return row + 1 if column or row == node.start_point[0] else row
+    return place_of(node)[1]
 
 
 def lines_of(nodes: Sequence[Node]) -> range:

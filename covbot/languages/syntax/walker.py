@@ -200,10 +200,9 @@ class Walker:
             return last - first + 1 >= _SHORTEST_FOLD and self._untouched(first, last)
         if not self._untouched(first - _NEAR, last + _NEAR):
             return False
-        block = place.block
-        while block and not block.function:
-            block = block.outer
-        return bool(block and block.function and self._untouched(block.function.start, block.function.header_end))
+        blocks = place.block.outwards() if place.block else []
+        function = next((block.function for block in blocks if block.function), None)
+        return function is not None and self._untouched(function.start, function.header_end)
 
     def _can_wait(self, node: Node) -> bool:
         """Whether a node of a simple type surely holds no other statement, and can be read when it is asked for."""

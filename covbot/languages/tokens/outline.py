@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from covbot.languages.outline import CODE, SEPARATOR, FunctionSpan, Outline, Statement
+from covbot.languages.outline import CODE, SEPARATOR, FunctionSpan, Outline, Statement, stops_of
 from covbot.languages.tokens.lexer import Token, tokenize
 
 _PUNCTUATION = frozenset("()[]{},;") | {"end"}
@@ -30,10 +30,7 @@ def token_outline(language: str, lines: Sequence[str]) -> Outline | None:
     depths: list[int] = []
     for parent in parents:
         depths.append(depths[parent] + 1 if parent >= 0 else 0)
-    stops = list(range(1, len(pieces) + 1))
-    for position, parent in reversed(list(enumerate(parents))):
-        if parent >= 0:
-            stops[parent] = max(stops[parent], stops[position])
+    stops = stops_of(parents)
 
     statements, functions = [], []
     for position, (piece, (first, last)) in enumerate(zip(pieces, places, strict=True)):
