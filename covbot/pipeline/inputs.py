@@ -5,7 +5,7 @@ import glob
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from covbot.errors import ReportError
 from covbot.git.repository import Repository
@@ -16,6 +16,9 @@ from covbot.pipeline.session import Session
 from covbot.reports.content import is_own_output
 from covbot.settings.places import is_committed_link, require_in_work_tree
 
+if TYPE_CHECKING:  # a run without packs loads no msgspec
+    from covbot.reports.pack import Pack
+
 # Installed packages ship their own reports. A glob enters these folders only where it names them.
 _NOT_SEARCHED = frozenset({"node_modules", "site-packages", ".git"})
 
@@ -24,8 +27,12 @@ class Found(NamedTuple):
     file: Path
     name: str  # from the repository's root, if it lies inside
     flag: str | None = None
-    is_pack: bool = False
+    pack: "Pack | None" = None  # if it is one
     home: str = ""  # the folder that it counts as lying in, if that is not its own
+
+    @property
+    def is_pack(self) -> bool:
+        return self.pack is not None
 
     @property
     def real_path(self) -> str:
@@ -104,7 +111,8 @@ class Finder(NamedTuple):
         return [self.named(file) for file in reports], notices
 
     def named(self, path: Path) -> Found:
-        return Found(self.cwd / path, self.from_root(path), is_pack=_is_pack(self.cwd / path))
+        file, name = self.cwd / path, self.from_root(path)
+        return as_pack(file, name) if _is_pack(file) else Found(file, name)
 
     def from_root(self, path: Path | str) -> str:
         return self._inside(Path(path)) or str(path)
@@ -174,10 +182,10 @@ def find_reports(session: Session) -> Inputs:
         return gather(finder, session.settings)
     places, notices = session.platform.collect_packs(session.repository)
     if session.run.relayed_by:
-        packs = [Found(file, file.name, is_pack=True) for file in places]
+        packs = [as_pack(file, file.name) for file in places]
         return gather(_FindsNothing(*finder), session.settings, packs)
     collected = (report for place in places for report in finder.packs_in(place) or [finder.named(place)])
-    packs = [report._replace(name=report.file.name) for report in collected if report.is_pack]
+    packs = [as_pack(report.file, report.file.name) for report in collected if report.is_pack]
     inputs = gather(finder, session.settings, packs + finder.usual_packs())
     return inputs._replace(notices=notices + inputs.notices)
 
@@ -222,11 +230,9 @@ class _Packed(NamedTuple):
 
     @classmethod
     def of(cls, packs: Sequence[Found]) -> Self:
-        if not packs:
+        headers = [report.pack.header for report in packs[:MOST_PACKS] if report.pack]
+        if not headers:
             return cls()
-        from covbot.reports.pack import read_header
-
-        headers = [read_header(pack.file, pack.name) for pack in packs[:MOST_PACKS]]
         listed = [report for header in headers for report in header.reports]
         return cls(
             reports={(report.path, report.modified) for report in listed},
@@ -238,6 +244,12 @@ class _Packed(NamedTuple):
         if not self.reports:
             return found
         return [report for report in found if (report.name, report.file.stat().st_mtime_ns) not in self.reports]
+
+
+def as_pack(file: Path, name: str) -> Found:
+    from covbot.reports.pack import Pack
+
+    return Found(file, name, pack=Pack(file, name))
 
 
 def _is_pack(file: Path) -> bool:

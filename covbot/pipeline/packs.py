@@ -39,7 +39,7 @@ def latest_attempts(found: Sequence[Found]) -> dict[Found, pack.Header]:
     """The packs that count."""
     if len(found) > MOST_PACKS:
         raise ReportError(f"There are {len(found):,} packs, and the limit is {MOST_PACKS:,}. Use fewer shards.")
-    headers = {report: pack.read_header(report.file, report.name) for report in found}
+    headers = {report: report.pack.header for report in found if report.pack}
     without_copies = {(report.file.name, report.flag, header): report for report, header in headers.items()}
     headers = {report: headers[report] for report in without_copies.values()}
     attempts = {report: (header.key, header.attempt) for report, header in headers.items()}
@@ -207,7 +207,8 @@ class Unpacker:
         return report._replace(coverage=coverage, placements=placements, tests_by_line=suite.tests_by_line)
 
     def _unpack(self, found: Found, header: pack.Header) -> list[Report]:
-        body = pack.read_body(found.file, header)
+        assert found.pack
+        body = found.pack.read_body()
         notices = []
         if self._versions and (stale := self._versions.staleness(found.name, header.commit, body.digests)):
             notices.append(stale)

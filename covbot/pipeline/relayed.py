@@ -10,7 +10,7 @@ from covbot.git.repository import Repository
 from covbot.host import Host
 from covbot.pipeline.session import out_of_reach
 from covbot.platforms.interface import Followed, Platform
-from covbot.reports import pack
+from covbot.reports.pack import Pack
 from covbot.settings.places import WRITTEN
 
 _MOST_COMMITS = 3  # one event has a head and a test merge, and the packs are a stranger's
@@ -37,7 +37,7 @@ def enter_tested_commit(
 
 def _tested_commit(clone: InertClone, followed: Followed, *, is_pull_request: bool) -> str:
     """The test merge, if a job tested one. Only the packs know it: GitHub has since made others."""
-    named = Counter(pack.read_header(file, file.name).commit for file in followed.packs if is_pull_request)
+    named = Counter(Pack(file, file.name).header.commit for file in followed.packs if is_pull_request)
     for commit, _ in named.most_common(_MOST_COMMITS):
         if commit != followed.head and clone.parents(commit)[1:] == [followed.head]:
             return commit

@@ -7,6 +7,7 @@ in the tests must open in every later release: a field may be added at the end, 
 import contextlib
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
@@ -125,28 +126,35 @@ def encode(
     return b"%b%d %08x\n%b\n%b" % (PACK_START, FORMAT, zlib.crc32(about), about, zlib.compress(body, 1))
 
 
-def read_header(file: Path, name: str) -> Header:
-    with refusing_damage(name), file.open("rb") as stream:
-        version, _, checksum = stream.readline(_LONGEST_HEADER).removeprefix(PACK_START).partition(b" ")
-        if int(version) > FORMAT:
-            raise ReportError(f"{name} is a pack from a newer covbot. Use the same version in every job.")
-        about = stream.readline(_LONGEST_HEADER).removesuffix(b"\n")
-        header = msgspec.json.decode(about, type=Header)
-        if int(checksum, 16) != zlib.crc32(about) or (header.shard and header.shard[0] > header.shard[1]):
+class Pack:
+    """A pack's file. `name` is what messages call it."""
+
+    def __init__(self, file: Path, name: str) -> None:
+        self.file, self.name = file, name
+
+    @cached_property
+    def header(self) -> Header:
+        name = self.name
+        with refusing_damage(name), self.file.open("rb") as stream:
+            version, _, checksum = stream.readline(_LONGEST_HEADER).removeprefix(PACK_START).partition(b" ")
+            if int(version) > FORMAT:
+                raise ReportError(f"{name} is a pack from a newer covbot. Use the same version in every job.")
+            about = stream.readline(_LONGEST_HEADER).removesuffix(b"\n")
+            header = msgspec.json.decode(about, type=Header)
+            if int(checksum, 16) != zlib.crc32(about) or (header.shard and header.shard[0] > header.shard[1]):
+                raise ValueError
+            if max(header.size, self.file.stat().st_size) > LARGEST_PACK:
+                raise ReportError(f"{name} is larger than the limit of {LARGEST_PACK >> 20} MiB for a pack. Split it.")
+            return header
+
+    def read_body(self) -> Body:
+        """Like the functions below, it is to be called inside `refusing_damage`."""
+        _, _, packed = self.file.read_bytes().split(b"\n", 2)
+        unpacker = zlib.decompressobj()
+        body = msgspec.json.decode(unpacker.decompress(packed, self.header.size + 1), type=Body)
+        if not unpacker.eof or unpacker.unused_data or len(body.reports) != len(self.header.reports):
             raise ValueError
-        if max(header.size, file.stat().st_size) > LARGEST_PACK:
-            raise ReportError(f"{name} is larger than the limit of {LARGEST_PACK >> 20} MiB for a pack. Split it.")
-        return header
-
-
-def read_body(file: Path, header: Header) -> Body:
-    """Like the functions below, it is to be called inside `refusing_damage`."""
-    _, _, packed = file.read_bytes().split(b"\n", 2)
-    unpacker = zlib.decompressobj()
-    body = msgspec.json.decode(unpacker.decompress(packed, header.size + 1), type=Body)
-    if not unpacker.eof or unpacker.unused_data or len(body.reports) != len(header.reports):
-        raise ValueError
-    return body
+        return body
 
 
 def read_file(entry: Raw, *, detailed: bool) -> FileCoverage:

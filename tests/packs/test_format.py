@@ -11,7 +11,7 @@ from covbot.errors import ReportError
 from covbot.model.job import MOST_PACKS, Job, PackName
 from covbot.model.report import Report
 from covbot.model.settings import Settings
-from covbot.pipeline.inputs import Found
+from covbot.pipeline.inputs import as_pack
 from covbot.pipeline.packs import Unpacker
 from covbot.reports import pack
 from covbot.reports.registry import every_file, read_report
@@ -22,13 +22,13 @@ STORED = FIXTURES / "stored/pack-1.covbot"
 
 
 def unpacked(file):
-    return Unpacker(Settings(), None).reports([Found(file, file.name)])
+    return Unpacker(Settings(), None).reports([as_pack(file, file.name)])
 
 
 def test_pack_of_format_1_opens_whole():
-    header = pack.read_header(STORED, "stored")
+    header = pack.Pack(STORED, "stored").header
     assert (header.job, header.attempt, header.shard, header.reports[0].flag) == ("test", 2, (1, 1), "unit")
-    (entry,) = pack.read_body(STORED, header).reports[0].files.values()
+    (entry,) = pack.Pack(STORED, "stored").read_body().reports[0].files.values()
     file = pack.read_file(entry, detailed=True)
     assert (file.tally.hits, file.tally.partials, file.tally.misses) == (2, 1, 1)
     assert [(function.name, function.ran) for function in file.functions] == [("sign", True)]
@@ -44,7 +44,7 @@ def test_everything_that_a_reader_finds_survives(tmp_path):
             continue
         reports = [Report("report", "lcov", None, files)]
         (tmp_path / "pack").write_bytes(pack.encode(pack.header_for(Job(), "", "0" * 40, reports), reports, {}))
-        body = pack.read_body(tmp_path / "pack", pack.read_header(tmp_path / "pack", ""))
+        body = pack.Pack(tmp_path / "pack", "").read_body()
         assert {path: pack.read_file(entry, detailed=True) for path, entry in body.reports[0].files.items()} == files
         read += 1
     assert read > 20
@@ -57,7 +57,7 @@ def test_damage_is_refused_or_changes_no_line(tmp_path, seed):
         at = random.randrange(len(whole))
         file.write_bytes(random.choice([whole[:at], whole[:at] + random.randbytes(1) + whole[at + 1 :], whole + b"\n"]))
         try:
-            assert pack.read_header(file, file.name) == pack.read_header(STORED, "")
+            assert pack.Pack(file, file.name).header == pack.Pack(STORED, "").header
             assert unpacked(file)[0].coverage == unpacked(STORED)[0].coverage
         except ReportError as error:
             assert "a.covbot" in str(error)
