@@ -49,6 +49,9 @@ def parse(arguments: Sequence[str]) -> tuple[Command, dict[str, Any]]:
     if reports and not command.takes_reports:
         parser.error(f"unrecognized arguments: {' '.join(reports)}")
     options = given | {key: checked(BY_NAME[key].parse, given[key], f"--{key}") for key in given if key in named}
+    formats = command.formats.split("|")
+    if command.formats and options.get("format", "text") not in formats:
+        parser.error(f"this command has no format {options['format']}. Choose one of {', '.join(formats)}")
     if reports:
         options["reports"] = reports
     return command, options

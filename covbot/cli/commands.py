@@ -12,7 +12,7 @@ class Command(NamedTuple):
     takes_reports: bool
     examples: str
     first_options: tuple[str, ...] = ()  # those that the help explains, where there are too many to explain all
-    formats: str = ""  # what the help offers for `--format`, where the command has only some
+    formats: str = ""  # the choices of `--format`, where the command has only some
 
 
 _ALL = tuple(option.name for option in OPTIONS)

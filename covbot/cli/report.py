@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from covbot.errors import GitError, SettingsError
+from covbot.errors import GitError
 from covbot.host import Host
 from covbot.pipeline.overview import survey
 from covbot.pipeline.session import open_session
@@ -15,8 +15,6 @@ _QUESTION = "ref", "since", "by"  # what is asked, which is no setting
 
 
 def run(host: Host, options: Mapping[str, Any]) -> int:
-    if options.get("format") not in (None, "text", "markdown", "json"):
-        raise SettingsError("covbot report has no change to judge, so --format is text, markdown or json.", "usage")
     session = open_session(host, {key: value for key, value in options.items() if key not in _QUESTION}, patient=True)
     try:
         surveyed = survey(session, **{key: options[key] for key in _QUESTION if key in options})

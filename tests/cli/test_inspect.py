@@ -121,3 +121,9 @@ def test_without_git_it_reads_the_report_and_says_why_nothing_is_placed(project,
     assert [file["path"] for file in result.json["files"]] == [f"/app/{STOCK}"]
     assert result.warnings == {"no-git"}
     assert "Install git" in result.out
+
+
+def test_a_format_that_it_lacks_is_refused_unless_the_settings_chose_it_for_verdicts(project):
+    project.write({"lcov.info": lcov({STOCK: [1]}), "covbot.toml": 'format = "markdown"\n'})
+    assert project.covbot("inspect", "--format", "gaps").refused("no format gaps. Choose one of text, json")
+    assert project.covbot("inspect").out.startswith("Coverage 100.00%")

@@ -156,7 +156,7 @@ def test_page_leads_from_an_owner_to_the_lines(clone, browser):
 
 def test_questions_without_an_answer(clone, origin):
     assert clone.covbot("report", "v9").refused("'v9' is no branch")
-    assert clone.covbot("report", "--format=ranges").refused("text, markdown or json")
+    assert clone.covbot("report", "--format=ranges").refused("Choose one of text, markdown, json")
     assert clone.covbot("report", "--since", origin.sha("v1~1")).refused("No snapshot", origin.sha("v1")[:7])
     assert clone.write({"covbot.toml": ""}).covbot("report", "--by=component").refused("[components.NAME]")
     assert clone.write({"covbot.toml": 'since = "v1"\n'}).covbot("report").refused("no setting since")
