@@ -7,7 +7,7 @@ from typing import get_args
 
 from covbot.model import outcome
 from covbot.model.notice import WarningCode
-from covbot.render.comment.body import Links, _variables
+from covbot.render.comment import Links, _variables
 from covbot.render.json_document import outcome_document
 
 ROOT = Path(__file__).parents[1]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from fractions import Fraction
 from typing import NamedTuple
 
-from covbot.analysis.project.completeness import Unreported, lacks_files
 from covbot.analysis.project.scopes import Scope
 from covbot.errors import SettingsError
 from covbot.model.naming import ChangeGateKind, GateKind
@@ -31,7 +30,7 @@ class Circumstances(NamedTuple):
     files: Sequence[ChangedFile]
     uncalled: Sequence[Uncalled]
     touches_code: bool  # product code or tests
-    unreported: Sequence[Unreported]
+    unreported: Mapping[str, Sequence[str]]  # files that only the baseline measured, with the flags that did
     missing_reports: int
     only_prose: bool = False
 
@@ -109,7 +108,7 @@ def _on_a_part(ruling: _Ruling, scope: Scope, now: Circumstances) -> _Ruling:
     missing = "1 report is missing" if now.missing_reports == 1 else f"{now.missing_reports:,} reports are missing"
     if ruling.status == "failed" and now.touches_code:
         return ruling._replace(description=f"{ruling.description}, but {missing}")
-    if ruling.status == "failed" or (ruling.status == "passed" and lacks_files(scope)):
+    if ruling.status == "failed" or (ruling.status == "passed" and scope.lacks_files):
         return ruling._replace(status="skipped", description=f"{ruling.description}; not judged, since {missing}")
     return ruling
 
@@ -117,7 +116,7 @@ def _on_a_part(ruling: _Ruling, scope: Scope, now: Circumstances) -> _Ruling:
 def _unreported(rule: GateRule, now: Circumstances) -> str:
     """Names the gate's changed files whose tests did not report, each with its suites."""
     names = []
-    for path, suites in now.unreported:
+    for path, suites in now.unreported.items():
         if (not rule.paths or rule.paths(path)) and (not rule.flags or any(map(rule.flags, suites))):
             names.append(f"{path} (suite {some(suites)})" if suites else path)
     return some(names)

@@ -3,28 +3,25 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from covbot.analysis.advice import advise, without_repeats
-from covbot.analysis.annotations import annotate, excerpts, gaps_to_annotate
-from covbot.analysis.gaps import Gap, missed_gaps, partial_gaps
+from covbot.analysis.gaps import Gap, annotate, excerpts, gaps_to_annotate, listings, missed_gaps, partial_gaps
 from covbot.analysis.gates import Circumstances, decide, gate_rules
-from covbot.analysis.listings import listings
 from covbot.analysis.patch.files import FilePatch, Known, PatchFinder, needs_parsing
 from covbot.analysis.patch.kinds import FileKinds
 from covbot.analysis.patch.mechanical import find_excuses
 from covbot.analysis.patch.staleness import check_freshness
 from covbot.analysis.patch.uncalled import find_uncalled
 from covbot.analysis.patch.warnings import counting_notices
-from covbot.analysis.project.carry_forward import follow
-from covbot.analysis.project.compare import Comparer, FileComparison, others_may_be_why, removed_tests
+from covbot.analysis.project.compare import Comparer, FileComparison, follow, others_may_be_why, removed_tests
 from covbot.analysis.project.completeness import (
+    comparison_notices,
+    idle_gates,
     is_only_prose,
     missing_reports,
-    reads_lower,
     touches_code,
     unreported_files,
 )
 from covbot.analysis.project.measured import Measured, as_counted, measure, measured_languages
 from covbot.analysis.project.scopes import Layer, Scopes
-from covbot.analysis.project.warnings import comparison_notices, idle_gates
 from covbot.analysis.workspace import Workspace
 from covbot.errors import ReportError
 from covbot.languages.language import POINTED_AT_TESTS
@@ -99,7 +96,7 @@ def judge(
         files=[_changed_file(patch, gaps[patch.path], fresh) for patch in patches],
         uncalled=find_uncalled(patches),
         touches_code=touches_code(diff, kinds),
-        unreported=list(unreported_files(patches, baseline)),
+        unreported=unreported_files(patches, baseline),
         missing_reports=missing_reports(measured, baseline, everything, workspace.files),
         only_prose=is_only_prose(diff),
     )
@@ -121,7 +118,7 @@ def judge(
     is_laptop = workspace.modified is not None
     edits_tests = any(kinds.is_test(file.old_path) for file in diff if file.old_path)
     may_be_a_few_tests = is_laptop and not edits_tests and all(rule.kind == "patch" for rule in rules)
-    is_lower = everything.base is not None and reads_lower(everything)
+    is_lower = everything.base is not None and everything.reads_lower
     time = workspace.commit_time()
     outcome = about._replace(
         commits=about.commits._replace(baseline=stored or None),
@@ -134,7 +131,7 @@ def judge(
         project=Project(everything.head, everything.base, _changes(everything.rows) if everything.base else ()),
         files=tuple(now.files),
         unmeasured=tuple(now.unmeasured),
-        unreported=tuple(file.path for file in now.unreported),
+        unreported=tuple(now.unreported),
         indirect=tuple(sorted(indirect, key=lambda change: (-len(change.lost_lines), change.path))),
         flags=tuple(_flags(flags, scopes, measured, time)),
         components=tuple(_components(settings, scopes)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from covbot.analysis.annotations import with_message
+from covbot.analysis.gaps import with_message
 from covbot.model.diff import Diff, FileDiff, by_old_path
 from covbot.model.outcome import Annotation, ChangedFile, Excerpt, FlakyLines, IndirectChange, Outcome, Range
 

@@ -19,8 +19,7 @@ from covbot.platforms.delivery import post
 from covbot.platforms.detect import detect
 from covbot.platforms.interface import Forge, Platform, Texts
 from covbot.platforms.saved import LONGEST_TEXT
-from covbot.render.comment.body import CHECK, SUMMARY, render_failure, render_markdown
-from covbot.render.terminal.dry_run import render_dry_run
+from covbot.render.comment import CHECK, SUMMARY, render_dry_run, render_failure, render_markdown
 from covbot.settings.layering import apply
 from covbot.settings.load import salvage_name
 
@@ -127,7 +126,7 @@ def _is_to_be_posted(change: Change, pr: int | None) -> bool:
 
 def _store(session: Session, analysis: Analysis) -> None:
     from covbot.pipeline.snapshots import store_snapshot
-    from covbot.render.comment.markdown import code
+    from covbot.render.markdown import code
 
     if not analysis.snapshot:
         session.host.log("No snapshot is stored.")

@@ -13,7 +13,7 @@ from covbot.platforms import relay_limit
 from covbot.platforms.delivery import deliver
 from covbot.platforms.detect import detect
 from covbot.platforms.interface import Forge, Platform, Saved, Texts
-from covbot.render.comment.body import CHECK, COMMENT, Links, OwnTemplate, render_failure, render_markdown
+from covbot.render.comment import CHECK, COMMENT, Links, OwnTemplate, render_failure, render_markdown
 from covbot.settings.load import load, read_file
 
 

@@ -89,7 +89,7 @@ def retract(files: Iterable[Path], message: str) -> None:
         with contextlib.suppress(CovbotError, OSError):  # the run's own error is the one to report
             kind = _written_as(file)
             if kind == "html":
-                from covbot.render.no_verdict import render_no_verdict
+                from covbot.render.html.page import render_no_verdict
 
                 write(file, render_no_verdict(message))
             elif kind == "badge":

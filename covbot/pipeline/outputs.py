@@ -15,7 +15,7 @@ from covbot.settings.load import Reader, read_text
 from covbot.settings.places import WRITTEN, leads_outside
 
 if TYPE_CHECKING:
-    from covbot.render.comment.body import Links, OwnTemplate
+    from covbot.render.comment import Links, OwnTemplate
     from covbot.render.html.change import SourceChoice
 
 # How long the attached page is kept. upload-artifact takes 0 for the repository's own setting.
@@ -36,7 +36,7 @@ def as_posted(session: Session, analysis: Analysis) -> Outcome:
 
 
 def links(session: Session) -> "Links":
-    from covbot.render.comment.body import Links
+    from covbot.render.comment import Links
 
     platform = session.platform
     if not platform.forge or not (session.commits_only or session.repository.is_clean()):
@@ -45,7 +45,7 @@ def links(session: Session) -> "Links":
 
 
 def own_template(name: str | None, cwd: Path, root: Path, read: Reader) -> "OwnTemplate | None":
-    from covbot.render.comment.body import OwnTemplate
+    from covbot.render.comment import OwnTemplate
 
     if not name:
         return None
@@ -60,7 +60,7 @@ def own_template(name: str | None, cwd: Path, root: Path, read: Reader) -> "OwnT
 
 
 def render_comment(session: Session, posted: Outcome) -> str:
-    from covbot.render.comment.body import COMMENT, render_markdown
+    from covbot.render.comment import COMMENT, render_markdown
 
     _require_committed_template(session)
     template = own_template(session.settings.template, session.host.cwd, session.repository.root, session.read)
@@ -105,8 +105,8 @@ def print_outcome(session: Session, analysis: Analysis, comment: str) -> None:
 def _print_gaps(session: Session, outcome: Outcome) -> None:
     """The verdict goes to standard error, so that an empty list is not taken for a pass."""
     from covbot.render import wording
+    from covbot.render.gaps import render_gap_lines
     from covbot.render.safe_text import visible
-    from covbot.render.terminal.gap_lines import render_gap_lines
 
     host = session.host
     if lines := render_gap_lines(outcome, cwd=session.repository.relative(host.cwd) or ""):
@@ -119,7 +119,7 @@ def _print_gaps(session: Session, outcome: Outcome) -> None:
 def _print_ranges(session: Session, analysis: Analysis) -> None:
     """The paths start at the current folder, where the engine will run."""
     from covbot.analysis.unchecked import lines_to_mutate
-    from covbot.render.ranges import runs
+    from covbot.render.figures import runs
     from covbot.render.safe_text import visible
 
     for file in analysis.outcome.files:

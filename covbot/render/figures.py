@@ -1,9 +1,11 @@
-"""Figures and short phrases that the views share. All are plain text."""
+"""Figures, lists of lines and short phrases that the views share. All are plain text."""
 
+import posixpath
 import time
+from collections.abc import Iterable
 
 from covbot.model.notice import counted, some
-from covbot.model.outcome import Flag, Outcome
+from covbot.model.outcome import Flag, Outcome, Range
 from covbot.model.tally import Rounding, Tally
 
 
@@ -66,3 +68,28 @@ def provenance(outcome: Outcome) -> str:
         behind = f", {counted(context.baseline_behind, 'commit')} earlier" if context.baseline_behind else ""
         parts.append(f"baseline from {commits.baseline[:7]}{behind}")
     return "; ".join(parts) + "."
+
+
+def runs(numbers: Iterable[int], gap: int = 0) -> list[Range]:
+    """The lines as ranges. With a `gap` of 1, lines 4 and 6 make the one range 4-6."""
+    found: list[list[int]] = []
+    for number in sorted(numbers):
+        if found and number - found[-1][1] <= gap + 1:
+            found[-1][1] = number
+        else:
+            found.append([number, number])
+    return [Range(start, end) for start, end in found]
+
+
+def spelled(stretches: list[Range], most: int = 6) -> str:
+    """`line 4`, `lines 4, 9-12 and 3 more places`"""
+    names = [str(each.start) if each.start == each.end else f"{each.start}-{each.end}" for each in stretches[:most]]
+    rest = len(stretches) - most
+    several = len(stretches) > 1 or stretches[0].start != stretches[0].end
+    more = f" and {rest:,} more {'place' if rest == 1 else 'places'}" if rest > 0 else ""
+    return f"{'lines' if several else 'line'} {', '.join(names)}{more}"
+
+
+def seen_from(cwd: str, path: str) -> str:
+    """Both start at the repository's root."""
+    return posixpath.relpath(f"/{path}", f"/{cwd}")

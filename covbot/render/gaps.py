@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from covbot.model.outcome import Advice, ChangedFile, Outcome, Range, Uncalled
-from covbot.render.ranges import runs, spelled
+from covbot.render.figures import runs, seen_from, spelled
+from covbot.render.safe_text import visible
 
 GapKind = Literal["missed", "partial", "uncalled", "unchecked"]
 
@@ -36,25 +37,17 @@ class ListedGap(NamedTuple):
         """The text, as words and code in turns."""
         if self.kind == "unchecked":
             return tuple(self.text.split("`"))
-        return advice_parts(self.text, self.code)
+        return advice_pieces(self.text, self.code)
 
     @property
     def sentence(self) -> str:
         return f"{self.text}. Extend {' or '.join(self.tests)}" if self.tests else self.text
 
 
-class AdviceParts(NamedTuple):
-    """A piece of advice, split around the code that it quotes so that each view can set that code apart."""
-
-    before: str
-    code: str = ""
-    after: str = ""
-
-
-def advice_parts(text: str, code: str) -> AdviceParts:
-    """The code can hold backticks itself, so the text is split at that code and not at the first backtick."""
+def advice_pieces(text: str, code: str) -> tuple[str, ...]:
+    """Words and code in turns. The code can hold backticks itself, so the text is split at that code."""
     before, found, after = text.partition(f"`{code}`")
-    return AdviceParts(before, code, after) if code and found else AdviceParts(text)
+    return (before, code, after) if code and found else (text,)
 
 
 def list_gaps(outcome: Outcome) -> list[ListedGap]:
@@ -136,3 +129,22 @@ def _places(file: ChangedFile, causes: Sequence[int]) -> Iterator[Range]:
             yield Range(start, max(start, missed[earlier - 1]) if earlier else start)
             start = cut
         yield Range(start, end)
+
+
+def render_gap_lines(outcome: Outcome, *, cwd: str = "") -> list[str]:
+    """`PATH:LINE: advice`, as compilers print. `cwd` is the current folder, relative to the repository's root."""
+    return [visible(f"{seen_from(cwd, path)}:{line}: {text}") for path, line, text in _entries(outcome)]
+
+
+def _entries(outcome: Outcome) -> Iterator[tuple[str, int, str]]:
+    """After the gaps come the other places that can fail a gate."""
+    for gap in list_gaps(outcome):
+        yield gap.path, gap.line, f"{gap.sentence} (inherited)" if gap.inherited else gap.sentence
+    unmeasured = set(outcome.unmeasured)
+    for file in outcome.files:
+        if file.path in unmeasured:
+            yield file.path, min(file.unlisted_lines, default=1), f"No coverage data: {file.reason}"
+    if not outcome.context.loss_in_doubt:
+        for change in outcome.indirect:
+            for where in runs(change.lost_lines):
+                yield change.path, where.start, f"{spelled([where]).capitalize()} lost coverage"

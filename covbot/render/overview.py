@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from covbot.model.notice import counted
 from covbot.model.overview import Overview, WorseFile
 from covbot.render import figures
-from covbot.render.html.trend import course, sparkline
+from covbot.render.figures import runs, spelled
 from covbot.render.json_document import SCHEMA, plain
-from covbot.render.ranges import runs, spelled
 from covbot.render.terminal import layout
 from covbot.render.terminal.layout import INDENT, Cell
 from covbot.render.terminal.style import Style
+from covbot.render.trend import course, sparkline
 
 _FEW_GROUPS, _MOST_GROUPS = 8, 100
 _MOST_FILES = 30  # in text and Markdown
@@ -114,7 +114,7 @@ def render_text(overview: Overview, style: Style) -> str:
 
 
 def render_markdown(overview: Overview) -> str:
-    from covbot.render.comment.markdown import cell, text
+    from covbot.render.markdown import cell, text
 
     blocks = [f"## {text(headline(overview))}", str(text(_size(overview)))]
     if summary := _trend_summary(overview):

@@ -164,7 +164,7 @@ def test_files_gate_can_be_informational(change):
 )
 def test_uncalled_gate(has_patch, names, status, description):
     uncalled = [Uncalled("lib.py", name, 1) for name in names]
-    now = Circumstances(has_patch, True, (), None, 1, (), "the base", False, (), uncalled, True, (), 0)
+    now = Circumstances(has_patch, True, (), None, 1, (), "the base", False, (), uncalled, True, {}, 0)
     (gate,) = decide([], None, now, Settings(uncalled="fail"))
     assert (gate.name, gate.status, gate.description) == ("uncalled", status, description)
     assert list(decide([], None, now, Settings())) == []

@@ -7,8 +7,7 @@ import pytest
 from covbot.model.notice import Notice
 from covbot.model.outcome import ChangedFile, Commits, Context, Excerpt, ExcerptLine, Outcome, Project, Range
 from covbot.model.tally import Tally, Totals
-from covbot.render.comment.body import CHECK, COMMENT, SUMMARY, Links, OwnTemplate, render_markdown
-from covbot.render.comment.coverage_diff import coverage_diff
+from covbot.render.comment import CHECK, COMMENT, SUMMARY, Links, OwnTemplate, coverage_diff, render_markdown
 from tests.render.samples import CART, GUIDED, PATCH_GATE, SHOP, TAX
 from tests.support.project import RESTOCK, ROUTES, STOCK, SUITE
 

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covbot.model.outcome import Advice, Context, Outcome, Uncalled, Unchecked
-from covbot.render.gaps import list_gaps
-from covbot.render.terminal.gap_lines import render_gap_lines
+from covbot.render.gaps import list_gaps, render_gap_lines
 from tests.render.samples import GUIDED, untested
 from tests.support.project import RESTOCK, STOCK, run_covbot
 

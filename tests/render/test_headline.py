@@ -15,7 +15,7 @@ from covbot.model.outcome import (
     Uncalled,
 )
 from covbot.model.tally import Tally, Totals
-from covbot.render.headline import headline, severity
+from covbot.render.wording import headline, severity
 from tests.support.project import RESTOCK, STOCK
 
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from covbot.model.outcome import Context, Excerpt, ExcerptLine, Gate, IndirectChange, Range
 from covbot.model.posting import Failure
-from covbot.render.comment import markdown
-from covbot.render.comment.body import COMMENT, Links, OwnTemplate, Room, render_failure, render_markdown
+from covbot.render import markdown
+from covbot.render.comment import COMMENT, Links, OwnTemplate, Room, render_failure, render_markdown
 from tests.render.samples import CART, GUIDED, SHOP_FILES
 
 LINKS = Links("http://127.0.0.1/acme/depot")

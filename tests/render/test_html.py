@@ -10,10 +10,10 @@ import pytest
 from covbot.model.listing import Listing, TrendPoint
 from covbot.model.outcome import Advice, ChangedFile, Context, Mark, Outcome, Reason, Uncalled, Unchecked
 from covbot.model.tally import Rounding, Tally
+from covbot.render.html.change import MARKS
 from covbot.render.html.data import MOST_SOURCE
-from covbot.render.html.marks import MARKS
 from covbot.render.html.page import render_html
-from covbot.render.html.trend import chart
+from covbot.render.trend import chart
 from tests.render.page_samples import DETAIL, ORDERS, OUTCOME, RETRY, STOCK, detail_for, measured
 from tests.render.samples import EXPORT, SHOP, SHOP_LISTINGS, detail_of, history, saying, untested
 from tests.support import project as depot

@@ -137,6 +137,16 @@ class Comparer:
         return {file.path: file for file in self._since if file.path}
 
 
+def follow(coverage: Coverage, diff: Diff) -> Coverage:
+    """The same lines under their new paths and numbers. Removed lines drop out, and added ones have no class."""
+    changes = by_old_path(diff)
+    followed = {path: file for path, file in coverage.items() if path not in changes}
+    for path, change in changes.items():
+        if change.path and path in coverage:
+            followed[change.path] = FileCoverage(change.shift(coverage[path].lines))
+    return followed
+
+
 def others_may_be_why(diff: Diff, since: Diff) -> bool:
     """Whether the commits since the baseline could have changed the coverage of files that they left alone.
 

@@ -4,7 +4,7 @@ A line that is hit, missed, hit and missed in four snapshots has flipped three t
 lost its test and got it back has flipped twice, and is not.
 """
 
-from covbot.analysis.project.carry_forward import follow
+from covbot.analysis.project.compare import follow
 from covbot.model.coverage import NONE, Coverage, FileCoverage, pack
 from covbot.model.diff import Diff, by_old_path
 from covbot.model.merge import merge_coverage

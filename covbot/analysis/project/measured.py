@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from covbot.analysis.patch.mechanical import Excuses
-from covbot.analysis.project.carry_forward import carry_forward, to_head, with_carried
+from covbot.analysis.patch.mechanical import Excuses, line_pairs
+from covbot.analysis.project.compare import follow
 from covbot.analysis.project.flaky import flaky_lines
 from covbot.analysis.project.scopes import Layer
 from covbot.languages.registry import language_name
-from covbot.model.coverage import Coverage
+from covbot.model.coverage import HIT, PARTIAL, Coverage, FileCoverage, pack
 from covbot.model.diff import Diff
 from covbot.model.merge import best_classes, merge_coverage
 from covbot.model.report import Report
@@ -58,15 +58,15 @@ def measure(
     fresh = merge_coverage(report.coverage for report in reports)
     names = sorted({report.flag for report in reports if report.flag})
     flags = {name: merge_coverage(report.coverage for report in reports if report.flag == name) for name in names}
-    carried = carry_forward(baseline, diff, excuses, flags, settings)
+    carried = _carry_forward(baseline, diff, excuses, flags, settings)
     if baseline and not reports and sum(suite.reports for suite in carried.values()) < baseline.snapshot.reports:
         carried = {}  # the carried suites alone are only a part of the project, and would be shown as all of it
     could_be_carried, carried = carried, _without_fresh_files(_still_there(carried, flags, baseline), reports, baseline)
     replaced = sum(suite.reports for name, suite in could_be_carried.items() if name not in carried)
-    before = to_head(baseline.snapshot.coverage, baseline, diff, excuses) if baseline and carried else {}
+    before = _to_head(baseline.snapshot.coverage, baseline, diff, excuses) if baseline and carried else {}
     lacking = [rule for rule in settings.flags if rule.carryforward and rule.name not in {*flags, *could_be_carried}]
     flaky = _flaky(baseline, diff, excuses) if baseline else {}
-    total = with_carried(fresh, carried, before)
+    total = _with_carried(fresh, carried, before)
     return Measured(reports, fresh, flags, carried, total, lacking if reports else (), flaky, replaced)
 
 
@@ -106,7 +106,9 @@ def _without_fresh_files(
 def _flaky(baseline: Baseline, diff: Diff, excuses: Excuses) -> dict[str | None, Coverage]:
     history = baseline.snapshot.history
     histories = [(None, history.total), *history.flags.items()]
-    return {name: to_head(lines, baseline, diff, excuses) for name, flips in histories if (lines := flaky_lines(flips))}
+    return {
+        name: _to_head(lines, baseline, diff, excuses) for name, flips in histories if (lines := flaky_lines(flips))
+    }
 
 
 def as_counted(measured: Measured, baseline: Baseline | None, settings: Settings) -> tuple[Layer, dict[str, Layer]]:
@@ -125,3 +127,52 @@ def as_counted(measured: Measured, baseline: Baseline | None, settings: Settings
     return layer(None, measured.fresh, measured.total, baseline.snapshot if baseline else None), dict(
         sorted(flags.items())
     )
+
+
+def _to_head(coverage: Coverage, baseline: Baseline, diff: Diff, excuses: Excuses) -> Coverage:
+    """From the baseline's lines to the head's. Moved and reformatted code takes its class along."""
+    at_base = follow(coverage, baseline.since)
+    followed = dict(follow(at_base, diff))
+    for path, found in excuses.items():
+        taken = {
+            new: state
+            for excuse in found
+            for old, new in (line_pairs(excuse) if excuse.old_path in at_base else ())
+            if (state := at_base[excuse.old_path].at(old))
+        }
+        if taken:
+            followed[path] = FileCoverage(best_classes([followed.get(path, FileCoverage()).lines, pack(taken)]))
+    return followed
+
+
+def _carry_forward(
+    baseline: Baseline | None, diff: Diff, excuses: Excuses, ran: Mapping[str, object], settings: Settings
+) -> dict[str, Suite]:
+    """The suites that did not run and may be carried, laid over the head's lines."""
+    carried = {}
+    for name, suite in baseline.snapshot.flags.items() if baseline else ():
+        rule = settings.flag_rule(name)
+        if baseline and rule.carryforward and name not in ran:
+            coverage = _to_head(suite.coverage, baseline, diff, excuses)
+            kept = {path: file for path, file in coverage.items() if not rule.paths or rule.paths(path)}
+            carried[name] = Suite(kept, suite.commit, suite.time, suite.reports)
+    return carried
+
+
+def _with_carried(fresh: Coverage, carried: Mapping[str, Suite], before: Coverage) -> Coverage:
+    """This run's coverage merged with the carried suites'. `before` is the baseline's total, on the head's lines.
+
+    A snapshot does not say which branches ran. Say the unit tests take an `if`'s true branch and the carried suite its
+    false one: each has a partial, and together they had a hit. While both still have a partial, the line stays a hit.
+    """
+    if not carried:
+        return fresh
+    merged = dict(fresh)
+    for path, old in merge_coverage(suite.coverage for suite in carried.values()).items():
+        new, total = fresh.get(path), before.get(path, old)
+        lines = bytearray(best_classes([old.lines, new.lines if new else b""]))
+        for line, state in enumerate(old.lines) if PARTIAL in old.lines else ():
+            if state == PARTIAL and total.at(line) == HIT and (new is None or new.at(line) == PARTIAL):
+                lines[line] = HIT
+        merged[path] = FileCoverage(bytes(lines))
+    return merged

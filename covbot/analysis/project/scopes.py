@@ -44,6 +44,19 @@ class Scope(NamedTuple):
         differs = self.base is not None and self.base.coverage != self.head.coverage
         return differs or any(row.lost or row.gained for row in self.rows)
 
+    @property
+    def lacks_files(self) -> bool:
+        return any(row.head is None and row.kept.lines for row in self.rows)
+
+    @property
+    def reads_lower(self) -> bool:
+        """Whether the code that the baseline measured, and that is still there, has less coverage now.
+
+        The percentage alone would not tell: one well-tested package by itself reads higher than the whole project.
+        """
+        kept = total(row.kept for row in self.rows).coverage or 0
+        return self.lacks_files or (self.steady_head.coverage or 0) < kept
+
 
 class Scopes:
     def __init__(

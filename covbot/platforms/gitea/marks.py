@@ -14,8 +14,7 @@ from covbot.model.outcome import Annotation
 from covbot.model.posting import Posting
 from covbot.platforms.api import ApiError
 from covbot.platforms.gitea.client import GiteaApi, author_of
-from covbot.render.comment import markdown
-from covbot.render.gaps import AdviceParts
+from covbot.render import markdown
 from covbot.text import encodable
 
 Place = tuple[str, int]  # a path, and a line of the new file
@@ -130,11 +129,11 @@ def _text(note: Annotation) -> str:
     return encodable("\n\n".join(lines))
 
 
-def _quoting(advice: str) -> AdviceParts:
+def _quoting(advice: str) -> tuple[str, ...]:
     """Advice quotes code in backticks: "No test calls `refund`"."""
     before, _, rest = advice.partition("`")
     code, _, after = rest.rpartition("`")
-    return AdviceParts(before, code, after) if code else AdviceParts(advice)
+    return (before, code, after) if code else (advice,)
 
 
 def _settled(text: str) -> str:

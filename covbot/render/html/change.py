@@ -1,4 +1,4 @@
-"""The files that the page shows under the verdict: those that changed, and those that lost coverage."""
+"""The files that the page shows under the verdict, changed or with lost coverage, and the marks beside their lines."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,17 +7,49 @@ from typing import Literal, NamedTuple
 from covbot.model.coverage import HIT
 from covbot.model.listing import Detail, Listing
 from covbot.model.outcome import ChangedFile, Outcome, Range
-from covbot.render import wording
+from covbot.render.figures import runs
 from covbot.render.gaps import WORDS, GapKind, ListedGap, list_gaps
-from covbot.render.html.marks import line_marks
-from covbot.render.ranges import runs
 from covbot.render.safe_text import cut
+from covbot.render.wording import REASONS
 
 MOST_FILES = 1_000
 _LONGEST_QUOTE = 60
 _NEAR = 4  # lines
 
 SourceChoice = Literal["all", "changed", "none"]
+
+
+class MarkStyle(NamedTuple):
+    word: str
+    sign: str
+    tone: Literal["hit", "missed", "partial", "excused", "plain"]  # a class in the style sheet
+    meaning: str
+
+
+_EXCUSED_SIGNS = {"moved": "⇄", "reformatted": "¶", "retyped": ":", "renamed": "=", "inherited": "«"}
+
+# In the legend's order. The keys are every `Mark` and every `Reason`, and what the outcome says of other lines.
+MARKS: dict[str, MarkStyle] = {
+    "hit": MarkStyle("hit", "✓", "hit", "ran"),
+    "missed": MarkStyle("missed", "✗", "missed", "never ran"),
+    "partial": MarkStyle("partial", "◐", "partial", "ran, but a branch was not taken"),
+    "uncalled": MarkStyle(
+        WORDS["uncalled"], "∅", "missed", "a changed function that never ran; a header that did counts as a hit"
+    ),
+    "unchecked": MarkStyle(WORDS["unchecked"], "!", "partial", "ran, but can be broken without a test failing"),
+    "continued": MarkStyle("with", "↳", "plain", "part of the statement at that line, which counts once"),
+    "lost": MarkStyle("lost", "↓", "missed", "unchanged, and better covered at the base"),
+    "unlisted": MarkStyle("no data", "?", "partial", "changed code that no report lists"),
+    "flaky": MarkStyle("flaky", "≈", "plain", "its coverage keeps flipping on the base branch; no loss and no gain"),
+} | {
+    reason: MarkStyle(
+        reason.replace("-", " "),
+        _EXCUSED_SIGNS.get(reason, "·"),
+        "excused" if reason in _EXCUSED_SIGNS else "plain",
+        f"not counted: {meaning}",
+    )
+    for reason, meaning in REASONS.items()
+}
 
 
 class Stop(NamedTuple):
@@ -67,7 +99,7 @@ class ShownFile(NamedTuple):
         found: dict[str, list[int]] = {}
         for line in sorted(self.listing.added):
             mark = self.marks.get(line)
-            if mark and mark in wording.REASONS:
+            if mark and mark in REASONS:
                 found.setdefault(mark, []).append(line)
         return found
 
@@ -104,7 +136,7 @@ def shown_files(outcome: Outcome, detail: Detail, choice: SourceChoice) -> tuple
         stops = [_stop_at(gap, listing, quote_code=choice != "none") for gap in gaps[path]]
         stops += [Stop(*where, "unlisted") for where in runs(file.unlisted_lines if file else (), gap=1)]
         stops += [Stop(*where, "lost") for where in _lost_places(losses, listing.classes)]
-        marks = line_marks(listing, file, flaky.get(path, ()))
+        marks = _line_marks(listing, file, flaky.get(path, ()))
         marks |= {gap.line: gap.kind for gap in gaps[path] if gap.kind == "unchecked" and marks.get(gap.line) == "hit"}
         marks |= dict.fromkeys(uncalled[path], "uncalled")
         quotable = may_hold_source(choice, file is not None)
@@ -112,6 +144,16 @@ def shown_files(outcome: Outcome, detail: Detail, choice: SourceChoice) -> tuple
 
     paths = sorted(changed.keys() | lost.keys(), key=urgency)
     return [shown(path) for path in paths[:MOST_FILES]], len(paths[MOST_FILES:])
+
+
+def _line_marks(listing: Listing, file: ChangedFile | None, flaky: tuple[int, ...]) -> dict[int, str]:
+    """A key of `MARKS` for each line that the change has a ruling on. A blank line needs no reason."""
+    text = listing.lines
+    marks: dict[int, str] = dict.fromkeys(flaky, "flaky")
+    marks |= {line: why for line, why in listing.uncounted.items() if line <= len(text) and text[line - 1].strip()}
+    marks |= dict.fromkeys(file.unlisted_lines if file else (), "unlisted")
+    marks.update(listing.marks)
+    return marks
 
 
 def _stop_at(gap: ListedGap, listing: Listing, *, quote_code: bool) -> Stop:

@@ -17,9 +17,8 @@ from covbot.model.listing import Detail, Listing
 from covbot.model.outcome import FileTotals, Outcome
 from covbot.model.tally import Rounding, Tally, total
 from covbot.render import figures
-from covbot.render.html.change import ShownFile, SourceChoice, may_hold_source
-from covbot.render.html.marks import MARKS
-from covbot.render.ranges import runs
+from covbot.render.figures import runs
+from covbot.render.html.change import MARKS, ShownFile, SourceChoice, may_hold_source
 from covbot.render.safe_text import visible
 
 MOST_SOURCE = 10_000_000  # characters in one page

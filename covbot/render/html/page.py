@@ -14,13 +14,12 @@ from covbot.model.overview import Overview
 from covbot.render import figures, wording
 from covbot.render import overview as phrases
 from covbot.render.engine import built_in_templates, environment
+from covbot.render.figures import runs, spelled
 from covbot.render.gaps import list_gaps
-from covbot.render.html.change import SourceChoice, has_code_to_show, shown_files
+from covbot.render.html.change import MARKS, SourceChoice, has_code_to_show, shown_files
 from covbot.render.html.data import MOST_SOURCE, page_data
-from covbot.render.html.marks import MARKS
-from covbot.render.html.trend import chart
-from covbot.render.ranges import runs, spelled
 from covbot.render.safe_text import visible
+from covbot.render.trend import chart
 
 MOST_NAMED = 500  # in each list of gaps or of files without code
 
@@ -78,6 +77,11 @@ def render_html(
         style_hash=_digest(style),
         script_hash=_digest(script),
     )
+
+
+def render_no_verdict(message: str) -> str:
+    """The page that replaces the last run's when a run has no verdict."""
+    return environment().get_template("report/no-verdict.html.j2").render(message=visible(message))
 
 
 def _link(view: str, path: str, start: int = 0, end: int = 0) -> str:

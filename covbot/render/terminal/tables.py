@@ -10,8 +10,7 @@ from covbot.model.outcome import FlakyLines
 from covbot.model.report import Placement, Report
 from covbot.model.tally import Rounding, Tally, total
 from covbot.render import figures
-from covbot.render.html.trend import course, sparkline
-from covbot.render.ranges import runs, spelled
+from covbot.render.figures import runs, spelled
 from covbot.render.safe_text import cells
 from covbot.render.terminal.layout import (
     INDENT,
@@ -25,6 +24,7 @@ from covbot.render.terminal.layout import (
     warning_lines,
 )
 from covbot.render.terminal.style import Style
+from covbot.render.trend import course, sparkline
 
 MOST_SPARKS = 60
 MOST_TRENDS = 5

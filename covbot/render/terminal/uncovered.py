@@ -1,6 +1,5 @@
 """The source of the uncovered new code, with advice under its lines, for a terminal."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,8 +8,8 @@ from covbot.model.listing import Detail, Listing
 from covbot.model.notice import counted
 from covbot.model.outcome import Annotation, ChangedFile, Outcome, Range
 from covbot.render import figures, wording
+from covbot.render.figures import runs, spelled
 from covbot.render.gaps import ListedGap
-from covbot.render.ranges import runs, spelled, widened
 from covbot.render.safe_text import cells, source_line
 from covbot.render.terminal.layout import INDENT, item, labelled, paragraph
 from covbot.render.terminal.style import Style, Tone
@@ -26,14 +25,6 @@ _SIGNS: dict[str, tuple[str, str, Tone]] = {"missed": ("✗", "x", "bad"), "part
 _MEANINGS = {"missed": "never ran", "partial": "ran, but a branch was not taken"}
 
 
-def seen_from(cwd: str, path: str) -> str:
-    """Both start at the repository's root."""
-    here, there = [part for part in cwd.split("/") if part not in ("", ".")], path.split("/")
-    while here and len(there) > 1 and here[0] == there[0]:
-        del here[0], there[0]
-    return posixpath.join(*[".."] * len(here), *there)
-
-
 class Places(NamedTuple):
     """Writes `path:line` as seen from the current folder, which is where terminals and editors look."""
 
@@ -41,7 +32,7 @@ class Places(NamedTuple):
     cwd: str
 
     def path(self, path: str) -> str:
-        return seen_from(self.cwd, path)
+        return figures.seen_from(self.cwd, path)
 
     def entry(self, path: str, line: int | None, text: str, *tones: Tone, indent: str = INDENT) -> list[str]:
         """The place, and a remark beside it."""
@@ -142,7 +133,7 @@ def _excerpt(
     digits: int,
     style: Style,
 ) -> list[str]:
-    numbers = widened(stretch, CONTEXT, len(listing.lines))
+    numbers = range(max(stretch.start - CONTEXT, 1), min(stretch.end + CONTEXT, len(listing.lines)) + 1)
     # A few lines are quicker to read than the remark that they are left out.
     cut_short = len(numbers) > MOST_EXCERPT_LINES + 2 * CONTEXT
     if cut_short:

@@ -6,8 +6,8 @@ from covbot.model.listing import Detail
 from covbot.model.notice import counted
 from covbot.model.outcome import Flag, Gate, Outcome
 from covbot.render import figures, wording
+from covbot.render.figures import runs, spelled
 from covbot.render.gaps import ListedGap, list_gaps
-from covbot.render.ranges import runs, spelled
 from covbot.render.safe_text import cells
 from covbot.render.terminal.layout import (
     INDENT,

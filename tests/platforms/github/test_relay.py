@@ -11,7 +11,7 @@ import pytest
 from covbot.errors import ResultError
 from covbot.platforms.github.results import LARGEST_ARCHIVE, LARGEST_RESULT
 from covbot.platforms.saved import open_result
-from covbot.render.comment.body import COMMENT, Links, render_markdown
+from covbot.render.comment import COMMENT, Links, render_markdown
 from tests.platforms.github.scenes import BEFORE, pull, reported, restock, store
 from tests.platforms.github.test_hostile_names import links, obeyed, rendered
 from tests.platforms.github.test_stored_result import RESULT

@@ -7,7 +7,7 @@ import pytest
 
 from covbot.model.tally import Rounding
 from covbot.platforms.saved import open_result
-from covbot.render.comment.body import COMMENT, Links, render_markdown
+from covbot.render.comment import COMMENT, Links, render_markdown
 from covbot.render.json_document import plain
 
 STORED = Path(__file__).parents[2] / "fixtures" / "stored"

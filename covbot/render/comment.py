@@ -1,9 +1,9 @@
-"""The comment, the check's summary and the job summary: one template, shrunk to fit each."""
+"""What is posted. The comment, the check's summary and the job summary are one template, shrunk to fit each."""
 
 import traceback
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, FunctionLoader, Template, TemplateNotFound, TemplateSyntaxError, Undefined
@@ -13,16 +13,13 @@ from covbot.errors import TemplateError
 from covbot.model.naming import check_name
 from covbot.model.notice import counted, some
 from covbot.model.outcome import Flag, Gate, Outcome
-from covbot.model.posting import Failure
-from covbot.model.tally import Tally
-from covbot.render import figures, wording
-from covbot.render.comment import markdown
-from covbot.render.comment.coverage_diff import coverage_diff
-from covbot.render.comment.forges import FORGES, ForgeName
+from covbot.model.posting import Failure, Posting
+from covbot.model.tally import Tally, Totals
+from covbot.render import figures, markdown, wording
 from covbot.render.engine import built_in_templates, environment
-from covbot.render.gaps import WORDS, AdviceParts, ListedGap, advice_parts, list_gaps
+from covbot.render.figures import runs
+from covbot.render.gaps import WORDS, ListedGap, advice_pieces, list_gaps
 from covbot.render.json_document import failure_document, outcome_document, plain
-from covbot.render.ranges import runs
 from covbot.render.safe_text import cut, visible
 
 _BUILT_IN = "comment.md.j2"
@@ -30,6 +27,15 @@ _OWN = "<own>"
 _CUT = "*The end of this report is left out, to fit the size limit.*\n\n"
 _ICONS = {"failed": "❌", "caution": "⚠️", "passed": "✅", "neutral": "⚪"}
 _LONGEST_IN_SUMMARY = 60  # characters of each part of the advice that a closed fold shows
+
+_GAP = "   "
+_DiffRow = tuple[str, str, str, str]  # the label, the base, the head and the change
+
+_COMMENT_HEADINGS = {
+    "start": "Comment:",
+    "update": "Comment (only if there is one to update):",
+    "none": "Comment (turned off):",
+}
 
 
 class Room(NamedTuple):
@@ -45,6 +51,27 @@ COMMENT, CHECK, SUMMARY = Room(64_000, 20), Room(64_000, 100), Room(1_000_000, 1
 class OwnTemplate(NamedTuple):
     name: str
     text: str
+
+
+# `other` is a CI system of its own, such as Jenkins, that posts to GitHub or Gitea.
+ForgeName = Literal["github", "gitea", "gitlab", "other"]
+
+
+class _Forge(NamedTuple):
+    """What the comment says and links differently on each forge."""
+
+    files: str  # what stands between the repository's address and a commit, in a file's address
+    range_end: str  # what stands before the last line of a range, as in `#L18-L19`
+    baseline_job: tuple[str, str]  # Markdown before and after the base branch's name: where snapshots come from
+
+
+_FORGES: dict[ForgeName, _Forge] = {
+    "github": _Forge("blob", "-L", ("on `push` to ", ", with `contents: write`")),
+    "gitea": _Forge("src/commit", "-L", ("on `push` to ", ", with a token that can push")),
+    "gitlab": _Forge("-/blob", "-", ("in the pipeline of ", ", with a token that can push")),
+    # Gitea redirects GitHub's form of address.
+    "other": _Forge("blob", "-L", ("in the builds of ", ", with credentials that can push")),
+}
 
 
 class Links(NamedTuple):
@@ -104,7 +131,7 @@ def _as_text(value: object) -> object:
 def _variables(outcome: Outcome, links: Links) -> dict[str, Any]:
     document = outcome_document(outcome)
     by_path = {file["path"]: file for file in document["files"]}
-    forge, gaps = FORGES[links.forge], list_gaps(outcome)
+    forge, gaps = _FORGES[links.forge], list_gaps(outcome)
     to_test = [gap for gap in gaps if gap.kind != "unchecked"]
 
     def tally(counts: Mapping[str, int] | None) -> Tally | None:
@@ -155,12 +182,11 @@ def _variables(outcome: Outcome, links: Links) -> dict[str, Any]:
 
 
 def _advised(entry: Mapping[str, Any]) -> Markup:
-    return markdown.advice(advice_parts(entry["text"], entry["code"]))
+    return markdown.advice(advice_pieces(entry["text"], entry["code"]))
 
 
 def _first_advice(gap: ListedGap) -> Markup:
-    parts = (cut(part, _LONGEST_IN_SUMMARY) for part in gap.pieces)
-    return markdown.advice_in_html(AdviceParts(*parts))
+    return markdown.advice_in_html([cut(piece, _LONGEST_IN_SUMMARY) for piece in gap.pieces])
 
 
 def _ranges(lines: Iterable[int]) -> list[dict[str, int]]:
@@ -185,3 +211,61 @@ def _explained(error: Exception, own: OwnTemplate) -> str:
     place = f"{own.name}:{line}" if line else own.name
     advice = "Correct it; docs/templates.md lists the variables."
     return f"{place}: the template is broken: {str(cause).rstrip('.')[:300]}. {advice}"
+
+
+def coverage_diff(outcome: Outcome) -> str:
+    """The "Coverage Diff" block, laid out as Codecov's. Empty without a base."""
+    head, base, rounding, context = outcome.project.head, outcome.project.base, outcome.rounding, outcome.context
+    if base is None or base.coverage is None or head.coverage is None:
+        return ""
+    change = rounding.number(head.coverage - base.coverage)
+    shown = rounding.change(head.coverage - base.coverage) if change else ""
+    coverage = f"{_marker(change)} Coverage", rounding.percent(base.coverage), rounding.percent(head.coverage), shown
+    groups = [
+        [coverage],
+        _counts(base, head, files=0, lines=0),
+        _counts(base, head, hits=1, misses=-1, partials=-1),
+    ]
+    before = visible(context.base_branch or "") if context.has_patch else ""
+    after = f"#{context.pr}" if context.pr else "head"
+    header = "##", before or (outcome.commits.baseline or "base")[:7], after, "+/-"
+    widths = [max(map(len, column)) for column in zip(header, *(row for group in groups for row in group), strict=True)]
+
+    def line(row: _DiffRow, tail: str) -> str:
+        figures = (figure.rjust(width) for figure, width in zip(row[1:], widths[1:], strict=True))
+        return _GAP.join([row[0].ljust(widths[0]), *figures, tail])
+
+    top = line(header, "##")
+    lines = [f"@@{'Coverage Diff':^{len(top) - 4}}@@", top]
+    for group in groups:
+        lines += ["=" * len(top), *(line(row, "  ") for row in group)]
+    return "\n".join(lines)
+
+
+def _counts(base: Totals, head: Totals, **better: int) -> list[_DiffRow]:
+    """`better` is 1 for a count that should rise, and -1 for one that should fall."""
+    counts = ((name, sign, getattr(base, name), getattr(head, name)) for name, sign in better.items())
+    return [
+        (f"{_marker(sign * (new - old))} {name.title()}", str(old), str(new), f"{new - old:+}" if new != old else "")
+        for name, sign, old, new in counts
+        if old or new
+    ]
+
+
+def _marker(improvement: float) -> str:
+    return "+" if improvement > 0 else "-" if improvement < 0 else " "
+
+
+def render_dry_run(posting: Posting, comment: str, *, is_push: bool, has_snapshot: bool) -> str:
+    """What `covbot publish --dry-run` prints in place of posting."""
+    lines = ["Dry run: nothing is posted or stored.", ""]
+    if is_push:
+        lines += [f"Snapshot: {f'would be stored for {posting.head[:7]}' if has_snapshot else 'none'}", ""]
+    if not posting.outcome or not posting.outcome.context.has_patch:
+        return "\n".join([*lines, "Job summary:", "", comment])
+    lines += [_COMMENT_HEADINGS[posting.commenting], "", comment, f"Checks on {posting.head[:7]}:"]
+    lines += [visible(f"  {check.name}: {check.conclusion}: {check.title}") for check in posting.checks]
+    notes = posting.outcome.annotations
+    lines += ["", "Annotations:" if notes else "No annotations."]
+    lines += [visible(f"  {note.path}:{note.start_line}: {note.title}: {note.message}") for note in notes]
+    return "\n".join(lines)

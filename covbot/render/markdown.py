@@ -2,11 +2,10 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from markupsafe import Markup
 
-from covbot.render.gaps import AdviceParts
 from covbot.render.safe_text import visible
 
 # A word that matches goes into a code span, since a backslash does not stop a forge from linking a mention or a number.
@@ -47,31 +46,30 @@ def text(value: object) -> Markup:
     return Markup(_BEFORE_MARKER.sub(r"\g<0>\\", prose).replace("|", "\\|"))
 
 
-def advice(parts: AdviceParts) -> Markup:
-    """Prose with a code span inside."""
-    if not parts.code:
-        return text(parts.before)
-    before, after = str(text(parts.before)), str(text(parts.after))
-    # Two code spans that touch would run their fences together.
-    gaps = [" " if edge == "`" else "" for edge in (before[-1:], after[:1])]
-    return Markup(f"{before}{gaps[0]}{code(parts.code)}{gaps[1]}{after}")
+def advice(pieces: Sequence[str]) -> Markup:
+    """Prose with code spans inside, from words and code in turns."""
+    sentence = ""
+    for index, piece in enumerate(pieces):
+        if piece:
+            written = str(code(piece) if index % 2 else text(piece))
+            # Two code spans that touch would run their fences together.
+            touches = sentence.endswith("`") and written.startswith("`")
+            sentence += f" {written}" if touches else written
+    return Markup(sentence)
 
 
 def quoting(sentence: str) -> Markup:
     """Prose with code between backticks, where the code itself holds none."""
-    pieces = [code(piece) if index % 2 else text(piece) for index, piece in enumerate(sentence.split("`")) if piece]
-    # Two code spans that touch would run their fences together.
-    return Markup(re.sub("(?<=`)\0(?=`)", " ", "\0".join(pieces)).replace("\0", ""))
+    return advice(sentence.split("`"))
 
 
-def advice_in_html(parts: AdviceParts) -> Markup:
-    """The same for a `<summary>`, where Markdown is not read but mentions are."""
+def advice_in_html(pieces: Sequence[str]) -> Markup:
+    """As `advice`, for a `<summary>`, where Markdown is not read but mentions are."""
 
     def tagged(inner: str) -> str:
         return f"<code>{html.escape(visible(inner))}</code>"
 
-    quoted = tagged(parts.code) if parts.code else ""
-    return Markup(_prose(parts.before, tagged) + quoted + _prose(parts.after, tagged))
+    return Markup("".join(tagged(piece) if index % 2 else _prose(piece, tagged) for index, piece in enumerate(pieces)))
 
 
 def fenced(value: object, language: str = "") -> Markup:

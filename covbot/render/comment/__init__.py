@@ -1,1 +1,0 @@
-"""The Markdown of the comment, the checks and the job summary."""
