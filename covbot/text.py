@@ -24,7 +24,7 @@ def evident_encoding(head: bytes) -> str | None:
 
 def decode(data: bytes) -> str:
     """The text of a file of settings, with `\\n` line ends."""
-    return data.decode(evident_encoding(data) or "utf-8", "replace").replace("\r\n", "\n")
+    return data.decode(evident_encoding(data) or "utf-8", "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def source_encoding(data: bytes) -> str:

@@ -58,6 +58,13 @@ def test_file_as_windows_saves_it(encoding):
     assert read("/é/ @ada \r\n\r\n*.c @bob".encode(encoding)).of("é/a.py") == ("@ada",)
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_any_line_ends(line_end):
+    owners = read(line_end.join(["# Who to ask", "* @ada", "*.c @bob", "!a @cy", ""]))
+    assert (owners.of("a.py"), owners.of("a.c")) == (("@ada",), ("@bob",))
+    assert owners.notices[0].message.endswith(": 4.")
+
+
 def test_no_pattern_or_size_takes_long():
     assert read("**/a/" * 40 + "*a" * 40 + "*b* @ada").of("a/" * 80 + "a" * 200) == ()
     with pytest.raises(SettingsError, match="3 MB"):
