@@ -9,7 +9,7 @@ from covbot import __version__
 from covbot.cli.commands import COMMANDS, Command
 from covbot.errors import SettingsError
 from covbot.settings.options import BY_NAME, GROUPS
-from covbot.settings.toml import checked
+from covbot.settings.values import checked
 
 _EXIT_CODES = "exit codes: 0 passed, 1 a gate failed, 2 no verdict"
 _EXIT_CODES_WITHOUT_GATES = "exit codes: 0 done, 2 something went wrong"

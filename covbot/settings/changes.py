@@ -7,14 +7,12 @@ from typing import NamedTuple
 from covbot.errors import SettingsError
 from covbot.model.diff import Diff, FileDiff
 from covbot.model.notice import Notice, some
-from covbot.settings import codecov
-from covbot.settings.load import OWN_PLACES
+from covbot.settings.load import CODECOV_PLACES, OWN_PLACES, own_table
 from covbot.settings.options import BY_NAME
-from covbot.settings.toml import own_table
 
-_CI_FILE = re.compile(
-    r"\.(?:github|gitea|forgejo)/(?:workflows|actions)/.+|\.(?:gitlab|buildkite|circleci|woodpecker)/.+"
-    r"|\.azure-pipelines/.+|(?:.+/)?(?:[^/]*\.gitlab-ci|\.woodpecker|azure-pipelines[^/]*)\.ya?ml|(?:.+/)?Jenkinsfile[^/]*"
+_CI_FOLDERS = (
+    *(f".{forge}/{kind}/" for forge in ("github", "gitea", "forgejo") for kind in ("workflows", "actions")),
+    *(".gitlab/", ".buildkite/", ".circleci/", ".woodpecker/", ".azure-pipelines/"),
 )
 # A command goes on after a backslash, and in a folded YAML string on lines that start with an option.
 _COMMAND = r"covbot\S* +(?:check|publish|pack)\b((?:\\\n|\n(?=\s*--\w)|.)*)"
@@ -42,23 +40,31 @@ def changed_settings(
     `sides` gives a file's text before and after the change.
     """
     # macOS and Windows read Covbot.toml for covbot.toml.
-    names = {path.lower(): path for path in (*OWN_PLACES, *codecov.PLACES)}
+    names = {path.lower(): path for path in (*OWN_PLACES, *CODECOV_PLACES)}
     names |= {path.lower(): name for path, name in in_use.items()}
     for file in diff:
         for path in dict.fromkeys(filter(None, (file.path, file.old_path))):
-            if path.lower() not in names and not _CI_FILE.fullmatch(path):
+            if path.lower() not in names and not _is_ci_file(path):
                 continue
             if keys := _changed_keys(names.get(path.lower(), path), file, *sides(file)):
                 yield SettingsChange(path, tuple(key[:_LONGEST_KEY] for key in keys))
                 break
 
 
+def _is_ci_file(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    stem, _, ending = name.rpartition(".")
+    is_pipeline = stem == ".woodpecker" or stem.endswith(".gitlab-ci") or stem.startswith("azure-pipelines")
+    return path.startswith(_CI_FOLDERS) or name.startswith("Jenkinsfile") or (is_pipeline and ending in ("yml", "yaml"))
+
+
 def _changed_keys(path: str, file: FileDiff, before: str, after: str) -> list[str]:
-    is_ci_file = _CI_FILE.fullmatch(path) and path not in codecov.PLACES and not path.endswith(".toml")
+    is_ci_file = _is_ci_file(path) and not path.endswith(".toml")
     if is_ci_file and "covbot" not in before:
         return []
+    read = _ci_settings if is_ci_file else _file_settings
     try:
-        old, new = ((_ci_settings if is_ci_file else _file_settings)(text, path) for text in (before, after))
+        old, new = read(before, path), read(after, path)
     except SettingsError:
         return [path]
     if file.renamed_from and not is_ci_file:  # which puts all of it in force, or out of it
@@ -67,7 +73,7 @@ def _changed_keys(path: str, file: FileDiff, before: str, after: str) -> list[st
 
 
 def _file_settings(text: str, path: str) -> dict[str, object]:
-    table = (_yaml(text, path) if path in codecov.PLACES else own_table(text, path)) or {}
+    table = (_yaml(text, path) if path in CODECOV_PLACES else own_table(text, path)) or {}
     return dict(_dotted(table, "")) if isinstance(table, dict) else {path: table}
 
 

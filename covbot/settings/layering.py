@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from covbot.model.naming import GateKind
-from covbot.model.settings import ComponentRule, FlagRule, GateRule, Selector, Settings
+from covbot.model.settings import ComponentRule, FlagRule, GateRule, Settings
 from covbot.model.tally import Rounding
 from covbot.settings.values import gitignore, gitignore_rulings
 
@@ -30,28 +30,28 @@ def apply(below: Settings, own: Mapping[str, Any]) -> Settings:
     if "partials" in own:
         changes["partials_hit_in"] = frozenset()
     rounding = Rounding(own.get("precision", below.rounding.precision), own.get("round", below.rounding.mode))
-    components: Mapping[str, Any] = own.get("components", {})
+    tables: Mapping[str, Any] = own.get("components", {})
 
-    gates = {gate.name: _inherit(gate, own) for gate in below.gates if gate.label not in components}
+    by_name = {gate.name: _inherit(gate, own) for gate in below.gates if gate.label not in tables}
     for key, kind in _TARGETS.items():
         if own.get(key) == "off":
-            gates.pop(kind, None)
+            by_name.pop(kind, None)
         elif key in own:
-            gates[kind] = (gates.get(kind) or _inherit(GateRule(kind), own))._replace(target=_number(own[key]))
-    parts = [
-        ComponentRule(name, gitignore(table["paths"]) if "paths" in table else None, _flag_names(table))
-        for name, table in components.items()
-    ]
-    ordered = sorted(gates.values(), key=lambda gate: (bool(gate.label), gate.kind != "patch"))
-    for part in parts:
-        own_gates = _gates(components[part.name], own)
-        ordered += [gate._replace(label=part.name, paths=part.paths, flags=part.flags) for gate in own_gates]
+            gate = by_name.get(kind) or _inherit(GateRule(kind), own)
+            by_name[kind] = gate._replace(target=_number(own[key]))
+    gates = sorted(by_name.values(), key=lambda gate: (bool(gate.label), gate.kind != "patch"))
+    components = [component for component in below.components if component.name not in tables]
+    for name, table in tables.items():
+        paths = gitignore(table["paths"]) if "paths" in table else None
+        flags = frozenset(table["flags"]).__contains__ if "flags" in table else None
+        components.append(ComponentRule(name, paths, flags))
+        gates += [gate._replace(label=name, paths=paths, flags=flags) for gate in _gates(table, own)]
 
     return below._replace(
         **changes,
         rounding=rounding,
-        gates=tuple(ordered),
-        components=(*(part for part in below.components if part.name not in components), *parts),
+        gates=tuple(gates),
+        components=tuple(components),
         flags=tuple(_flags(below, own)),
         run_flags=tuple(name for name, report in own.get("flag", ()) if not report),
         other_flags=_inherit_flag(below.other_flags, own),
@@ -82,10 +82,6 @@ def _gates(table: Mapping[str, Any], own: Mapping[str, Any]) -> Iterator[GateRul
             yield _inherit(GateRule(kind, target=_number(table[key])), {**own, **table})
 
 
-def _flag_names(table: Mapping[str, Any]) -> Selector | None:
-    return frozenset(table["flags"]).__contains__ if "flags" in table else None
-
-
 def _flags(below: Settings, own: Mapping[str, Any]) -> Iterator[FlagRule]:
     tables: Mapping[str, Any] = own.get("flags", {})
     given = [(name, report) for name, report in own.get("flag", ()) if report]
@@ -93,8 +89,8 @@ def _flags(below: Settings, own: Mapping[str, Any]) -> Iterator[FlagRule]:
         rule, table = _inherit_flag(below.flag_rule(name), own), tables.get(name, {})
         yield FlagRule(
             name,
-            tuple([report for flag, report in given if flag == name] or table.get("reports", ())),
-            gitignore(table["paths"]) if "paths" in table else rule.paths,
-            table.get("carryforward", rule.carryforward),
-            tuple(_gates(table, own)) if _TARGETS.keys() & table.keys() else rule.gates,
+            reports=tuple([report for flag, report in given if flag == name] or table.get("reports", ())),
+            paths=gitignore(table["paths"]) if "paths" in table else rule.paths,
+            carryforward=table.get("carryforward", rule.carryforward),
+            gates=tuple(_gates(table, own)) if _TARGETS.keys() & table.keys() else rule.gates,
         )

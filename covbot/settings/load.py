@@ -1,21 +1,32 @@
-"""Finding the settings files, and putting them in order of precedence."""
+"""Finding the settings files, and putting them in order of precedence.
+
+Many projects have none, so the code that reads each kind is imported once such a file is found.
+"""
 
 import contextlib
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from covbot.errors import SettingsError
 from covbot.model.notice import Notice
 from covbot.model.settings import Settings
-from covbot.settings import codecov, values
+from covbot.settings import values
 from covbot.settings.layering import apply
 from covbot.settings.places import READ, WRITTEN, is_in_work_tree, leads_outside, require_in_work_tree
-from covbot.settings.toml import Values, checked_settings, own_table
 from covbot.text import decode
 
+if TYPE_CHECKING:
+    from covbot.settings.codecov import Translation
+
 OWN_PLACES = "covbot.toml", "pyproject.toml"
+CODECOV_PLACES = tuple(
+    folder + name
+    for folder in ("", ".github/", "dev/")
+    for name in ("codecov.yml", ".codecov.yml", "codecov.yaml", ".codecov.yaml")
+)
 LARGEST_FILE = 1 << 20
 _UNUSED = Notice(
     "unused-settings",
@@ -32,13 +43,13 @@ class Loaded(NamedTuple):
     notices: tuple[Notice, ...]
     own_file: Path | None
     codecov_file: str | None
-    translation: codecov.Translation | None
+    translation: "Translation | None"
     # The keys whose values come from a settings file that a branch can change, each with that file's name.
     from_branch: Mapping[str, str]
     branch_reports: Mapping[str, str]  # the paths and globs of reports that only such a file names
 
 
-class SettingsFile(NamedTuple):
+class _OwnFile(NamedTuple):
     name: str
     file: Path
     table: Any  # unchecked
@@ -59,26 +70,30 @@ def read_text(file: Path, shown_as: str, read: Reader) -> str | None:
     data = read(file)
     if data is not None and len(data) > LARGEST_FILE:
         raise SettingsError(f"{shown_as} is larger than 1 MiB, the limit for settings and templates. Check the path.")
-    return None if data is None else decode(data).replace("\r", "\n")
+    return None if data is None else decode(data)
 
 
 def load(options: Mapping[str, Any], root: Path, cwd: Path, read: Reader = read_file) -> Loaded:
     """`options` are checked values from the command line. All paths in the result are relative to `cwd`."""
-    found = find_own_settings(options.get("config"), root, cwd, read)
+    found = _find_own_settings(options.get("config"), root, cwd, read)
     used = found[0] if found else None
-    own = _from_root(checked_settings(used.table, used.name), os.path.relpath(root, cwd)) if used else {}
-    from_branch = {key: used.name for key in own if key not in options} if used and not used.is_users_own else {}
+    own, from_branch, branch_reports = {}, {}, {}
+    if used:
+        from covbot.settings.toml import checked_settings
+
+        own = checked_settings(used.table, used.name, os.path.relpath(root, cwd))
+        if not used.is_users_own:
+            from_branch = {key: used.name for key in own if key not in options}
+            branch_reports = dict.fromkeys(_report_patterns(own) - _report_patterns(options), used.name)
     for key in READ:
         if key in from_branch:
             require_in_work_tree(key, own[key], cwd / own[key], root, from_branch[key])
 
-    texts = ((place, _read_settings(root / place, place, root, read)) for place in codecov.PLACES)
-    place, text = next(((place, text) for place, text in texts if text is not None), (None, ""))
-    translation = codecov.translate(text, place) if place else None
+    place, translation = _find_codecov_settings(root, read)
     settings = apply(translation.settings if translation else Settings(), {**own, **options})
-    notices = (*[_UNUSED] * (len(found) > 1), *(translation.notices if translation else ()))
-    patterns = _report_patterns(own) - _report_patterns(options)
-    branch_reports = dict.fromkeys(patterns, used.name) if used and not used.is_users_own else {}
+    notices = translation.notices if translation else ()
+    if len(found) > 1:
+        notices = _UNUSED, *notices
     return Loaded(settings, notices, used.file if used else None, place, translation, from_branch, branch_reports)
 
 
@@ -88,7 +103,16 @@ def _report_patterns(own: Mapping[str, Any]) -> set[str]:
     return {*own.get("reports", ()), *own.get("base-report", ()), *of_flags, *given}
 
 
-def find_own_settings(config: str | None, root: Path, cwd: Path, read: Reader) -> list[SettingsFile]:
+def _find_codecov_settings(root: Path, read: Reader) -> "tuple[str, Translation] | tuple[None, None]":
+    for place in CODECOV_PLACES:
+        if (text := _read_settings(root / place, place, root, read)) is not None:
+            from covbot.settings.codecov import translate
+
+            return place, translate(text, place)
+    return None, None
+
+
+def _find_own_settings(config: str | None, root: Path, cwd: Path, read: Reader) -> list[_OwnFile]:
     """The files that hold settings of covbot's own. The first is the one to use."""
     found = []
     for name, file in [(config, cwd / config)] if config else [(place, root / place) for place in OWN_PLACES]:
@@ -96,11 +120,33 @@ def find_own_settings(config: str | None, root: Path, cwd: Path, read: Reader) -
         table = None if text is None else own_table(text, name)
         if table is not None:
             places = Path(os.path.normpath(file)), file.resolve()
-            found.append(SettingsFile(name, file, table, not any(place.is_relative_to(root) for place in places)))
+            found.append(_OwnFile(name, file, table, not any(place.is_relative_to(root) for place in places)))
         elif config:
             cause = "does not exist" if text is None else "has no [tool.covbot] table"
             raise SettingsError(f"The settings file {config} {cause}. Check --config.")
     return found
+
+
+def own_table(text: str, path: str) -> Any:
+    """The unchecked settings in a file; none for a pyproject.toml that has none."""
+    is_pyproject = path.endswith("pyproject.toml")
+    if is_pyproject and not _may_name_covbots_table(text):
+        return None
+    import tomllib
+
+    try:
+        document: Any = tomllib.loads(text, parse_float=lambda digits: digits.replace("_", ""))
+    except (ValueError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise SettingsError(f"{path} is not valid TOML: {cause}. Correct it.") from None
+    tool = document.get("tool")
+    nested = tool.get("covbot") if isinstance(tool, dict) else None
+    return nested if is_pyproject or (nested is not None and len(document) == 1) else document
+
+
+def _may_name_covbots_table(text: str) -> bool:
+    """A requirement, such as `"covbot>=0.3"`, does not."""
+    return "covbot" in text and bool(re.search(r"""(?<!["'])covbot|covbot["'](?!,)""", text))
 
 
 def salvage(options: Mapping[str, str], cwd: Path) -> tuple[str | None, list[Path]]:
@@ -126,7 +172,7 @@ def _own_texts(options: Mapping[str, Any], cwd: Path) -> tuple[Path, dict[str, s
     own: dict[str, str] = {}
     is_users_own = False
     with contextlib.suppress(SettingsError, OSError, RuntimeError):
-        for found in find_own_settings(options.get("config"), root, cwd, read_file)[:1]:
+        for found in _find_own_settings(options.get("config"), root, cwd, read_file)[:1]:
             table = found.table if isinstance(found.table, dict) else {}
             own = {key: value for key, value in table.items() if isinstance(value, str) and "\0" not in value}
             is_users_own = found.is_users_own
@@ -142,19 +188,3 @@ def _read_settings(file: Path, name: str, root: Path, read: Reader) -> str | Non
 
 def _is_other_tools(file: Path) -> bool:
     return file.name == "pyproject.toml" and file.is_file() and b"covbot" not in (read_file(file) or b"")
-
-
-def _from_root(own: Values, root: str) -> Values:
-    """A path in a settings file starts at the repository's root, wherever covbot runs."""
-
-    def moved(path: str) -> str:
-        return path if root == "." or path == "-" else str(Path(root, path))
-
-    for table in own, *own["flags"].values():
-        table |= {key: [moved(path) for path in table[key]] for key in ("reports", "base-report") if key in table}
-    if "mutants" in own:
-        own["mutants"] = [moved(path) for path in own["mutants"]]
-    own |= {key: moved(own[key]) for key in (*READ, *WRITTEN) if key in own}
-    if "flag" in own:
-        own["flag"] = [(name, path and moved(path)) for name, path in own["flag"]]
-    return own

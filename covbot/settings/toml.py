@@ -1,12 +1,14 @@
-"""Reading covbot.toml, or [tool.covbot] in pyproject.toml."""
+"""Checking the keys and values of covbot.toml, or of [tool.covbot] in pyproject.toml."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from covbot.errors import SettingsError
 from covbot.settings import values
 from covbot.settings.options import BY_NAME, OPTIONS
-from covbot.settings.values import Parser, each
+from covbot.settings.places import READ, WRITTEN
+from covbot.settings.values import Parser, checked, each
 
 Values = dict[str, Any]
 
@@ -24,24 +26,8 @@ _KEYS: dict[str, Parser] = {
 _MEANT = {"threshold": "tolerance", "fail-under": "target", "exclude": "ignore", "compare-branch": "base"}
 
 
-def own_table(text: str, path: str) -> Any:
-    """The unchecked settings in a file; none for a pyproject.toml that has none."""
-    is_pyproject = path.endswith("pyproject.toml")
-    if is_pyproject and "covbot" not in text:
-        return None
-    import tomllib
-
-    try:
-        document: Any = tomllib.loads(text, parse_float=lambda digits: digits.replace("_", ""))
-    except (ValueError, RecursionError) as error:
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        raise SettingsError(f"{path} is not valid TOML: {cause}. Correct it.") from None
-    tool = document.get("tool")
-    nested = tool.get("covbot") if isinstance(tool, dict) else None
-    return nested if is_pyproject or (nested is not None and len(document) == 1) else document
-
-
-def checked_settings(table: Any, path: str) -> Values:
+def checked_settings(table: Any, path: str, root: str) -> Values:
+    """`root` is the way to the repository's root from where covbot runs."""
     plain = {key: value for key, value in _as_table(table, path, "tool.covbot").items() if key not in _TABLES}
     found = _checked(plain, _KEYS, path, "")
     for kind, keys in _TABLES.items():
@@ -50,15 +36,7 @@ def checked_settings(table: Any, path: str) -> Values:
             checked(values.name, name, f"{path}: a name under {kind}"): _checked(entry, keys, path, f"{kind}.{name}.")
             for name, entry in entries.items()
         }
-    return found
-
-
-def checked(parse: Parser, value: object, where: str) -> Any:
-    try:
-        return parse(value)
-    except ValueError as expected:
-        shown = str(value[0] if isinstance(value, list) and len(value) == 1 else value)[:100]
-        raise SettingsError(f"{where} is {shown!r}. It must be {expected}.") from None
+    return _from_root(found, root)
 
 
 def _as_table(table: Any, path: str, key: str) -> Values:
@@ -79,3 +57,17 @@ def _checked(table: Any, keys: Mapping[str, Parser], path: str, prefix: str) -> 
             advice = f"Did you mean {close[0]}?" if close else f"The settings are: {', '.join(sorted(known))}."
             raise SettingsError(f"{path}: there is no setting {prefix}{key[:100]}. {advice}")
     return {key: checked(keys[key], value, f"{path}: {prefix}{key}") for key, value in table.items()}
+
+
+def _from_root(own: Values, root: str) -> Values:
+    """A path in a settings file starts at the repository's root, wherever covbot runs."""
+
+    def moved(path: str) -> str:
+        return path if root == "." or path == "-" else str(Path(root, path))
+
+    for table in own, *own["flags"].values():
+        table |= {key: list(map(moved, table[key])) for key in ("reports", "base-report", "mutants") if key in table}
+    own |= {key: moved(own[key]) for key in (*READ, *WRITTEN) if key in own}
+    if "flag" in own:
+        own["flag"] = [(name, path and moved(path)) for name, path in own["flag"]]
+    return own

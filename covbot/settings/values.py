@@ -1,16 +1,25 @@
-"""Checking single values, whether they were typed as options or written in TOML. Each raises ValueError."""
+"""Checking single values, whether they were typed as options or written in TOML. A parser raises ValueError."""
 
 import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
+from typing import Any
 
+from covbot.errors import SettingsError
 from covbot.model.job import MOST_PACKS
 from covbot.model.naming import LONGEST_NAME
 from covbot.model.settings import Rewrite, Selector
 
 Parser = Callable[[object], object]
 
-_PERCENT = re.compile(r"([0-9]{1,3}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})\s*%?")
+
+def checked(parse: Parser, value: object, where: str) -> Any:
+    try:
+        return parse(value)
+    except ValueError as expected:
+        shown = str(value[0] if isinstance(value, list) and len(value) == 1 else value)[:100]
+        raise SettingsError(f"{where} is {shown!r}. It must be {expected}.") from None
 
 
 def text(value: object) -> str:
@@ -46,7 +55,7 @@ def switch(value: object) -> bool:
 
 
 def percent(value: object) -> Fraction:
-    match = _PERCENT.fullmatch(str(value).strip())
+    match = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})\s*%?", str(value).strip())
     if not match or Fraction(match[1]) > 100:
         raise ValueError("a percentage from 0 to 100, such as 80 or 2.5")
     return Fraction(match[1])
@@ -125,15 +134,10 @@ def pattern(value: object) -> str:
 
 
 def gitignore(patterns: Sequence[str]) -> Selector:
-    from functools import cache
-
     from pathspec import GitIgnoreSpec
 
-    return cache(
-        GitIgnoreSpec.from_lines(
-            line.removeprefix(".") if line.startswith("./") else line for line in patterns
-        ).match_file
-    )
+    lines = [line.removeprefix(".") if line.startswith("./") else line for line in patterns]
+    return cache(GitIgnoreSpec.from_lines(lines).match_file)
 
 
 def gitignore_rulings(patterns: Sequence[str]) -> Callable[[str], bool | None]:

@@ -1,14 +1,13 @@
 """What each key of codecov.yml becomes."""
 
-import subprocess
-import sys
 from fractions import Fraction
 
 import pytest
 
 from covbot.model.settings import SECTIONS, FlagRule, GateRule, Settings
 from covbot.model.tally import Rounding
-from covbot.settings.codecov import PLACES, translate
+from covbot.settings.codecov import translate
+from covbot.settings.load import CODECOV_PLACES
 
 
 def settings(text):
@@ -26,13 +25,8 @@ def project_gate(keys):
 
 
 def test_the_root_is_tried_first():
-    assert PLACES[:4] == ("codecov.yml", ".codecov.yml", "codecov.yaml", ".codecov.yaml")
-    assert {".github/codecov.yml", ".github/.codecov.yaml", "dev/codecov.yml"} < set(PLACES[4:])
-
-
-def test_looking_at_the_places_loads_no_yaml():
-    script = "import sys, covbot.settings.codecov; print([n for n in sys.modules if 'yaml' in n or 'codecov.' in n])"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+    assert CODECOV_PLACES[:4] == ("codecov.yml", ".codecov.yml", "codecov.yaml", ".codecov.yaml")
+    assert {".github/codecov.yml", ".github/.codecov.yaml", "dev/codecov.yml"} < set(CODECOV_PLACES[4:])
 
 
 @pytest.mark.parametrize("text", ["", "\n", "# nothing yet\n", "---\n", "{}", "coverage:\ncomment:\nignore:\nflags:\n"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from covbot.settings.codecov import PLACES
+from covbot.settings.load import CODECOV_PLACES
 from tests.support.project import Project, assignments, cobertura, lcov
 
 CORE = "pkg/core.py"
@@ -183,8 +183,11 @@ def test_partials_are_hits_only_in_the_format_that_is_named(tmp_path):
 def test_the_first_place_that_has_a_file_holds(tmp_path):
     project = changed(tmp_path, "", {CORE: ([1], [1])})
     project.write(
-        {place: f"coverage: {{status: {{patch: {{default: {{target: {n}}}}}}}}}" for n, place in enumerate(PLACES)}
+        {
+            place: f"coverage: {{status: {{patch: {{default: {{target: {n}}}}}}}}}"
+            for n, place in enumerate(CODECOV_PLACES)
+        }
     )
-    for number, place in enumerate(PLACES):
+    for number, place in enumerate(CODECOV_PLACES):
         assert check(project).gate("patch")["target"] == number
         project.write({place: None})

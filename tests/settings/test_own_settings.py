@@ -1,7 +1,10 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
+from covbot.settings.load import load
 from tests.support.project import RESTOCK, ROUTES, STOCK, cobertura, run_covbot
 
 
@@ -107,3 +110,21 @@ WORKFLOW = ".github/workflows/ci.yml"
 def test_a_change_to_the_settings_is_pointed_out(project, path, before, after, said):
     comment = project.land({path: before}).write({path: after}).comment()
     assert (f"edits the coverage settings in {path}" in comment) == said
+
+
+@pytest.mark.parametrize("text", ["", '[dependency-groups]\ndev = ["covbot>=0.3", "covbot", "pytest"]\n'])
+def test_project_without_settings_loads_no_reader_of_them(tmp_path, text):
+    (tmp_path / "pyproject.toml").write_text(text)
+    script = (
+        "import pathlib, sys; from covbot.settings.load import load; here = pathlib.Path.cwd(); load({}, here, here)\n"
+        "print([name for name in sys.modules if 'yaml' in name or 'toml' in name or 'codecov' in name])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    "text", ['[tool."covbot"]\nname = "a"', "[tool]\n'covbot' = {name = 'a'}", 'tool . "covbot" . name = "a"']
+)
+def test_table_is_found_however_toml_spells_its_name(tmp_path, text):
+    (tmp_path / "pyproject.toml").write_text(text)
+    assert load({}, tmp_path, tmp_path).settings.name == "a"

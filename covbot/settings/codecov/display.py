@@ -5,18 +5,17 @@ from typing import Literal, get_args
 
 from covbot.model.settings import SECTIONS, Occasion, Settings
 from covbot.model.tally import Rounding
-from covbot.settings.codecov import reasons
-from covbot.settings.codecov.entry import SWITCHES, Entry, shown
+from covbot.settings.codecov.entry import HOSTED, SWITCHES, UNUSED, UPLOADS, Entry, shown
 
 _MODES: dict[str, Literal["down", "up", "nearest"]] = {"down": "down", "up": "up", "nearest": "nearest"}
 _PRECISIONS = {str(places): places for places in range(11)}
 _OCCASIONS: dict[str, Occasion] = {word: word for word in get_args(Occasion)}
 _COMMENT_KEYS = ("behavior", "hide_project_coverage", "layout", "require_changes")
 _COMMENT_INERT = {
-    **dict.fromkeys(("bundle_change_threshold", "require_bundle_changes", "show_critical_paths"), reasons.HOSTED),
-    **dict.fromkeys(("branches", "flags", "hide_comment_details", "paths"), reasons.UNUSED),
-    **dict.fromkeys(("require_base", "require_head"), reasons.UNUSED),
-    "after_n_builds": reasons.UPLOADS,
+    **dict.fromkeys(("bundle_change_threshold", "require_bundle_changes", "show_critical_paths"), HOSTED),
+    **dict.fromkeys(("branches", "flags", "hide_comment_details", "paths"), UNUSED),
+    **dict.fromkeys(("require_base", "require_head"), UNUSED),
+    "after_n_builds": UPLOADS,
     "show_carryforward_flags": "carried flags are always shown, marked as carried.",
 }
 # The section that each word of a layout turns on. Codecov's file tables are where it links to indirect changes.
@@ -77,7 +76,7 @@ def _sections(comment: Entry) -> tuple[str, ...]:
             if word in _LAYOUT:
                 wanted.add(_LAYOUT[word])
             elif word in _HOSTED_LAYOUT:
-                layout.drop(f"{word} {reasons.HOSTED}")
+                layout.drop(f"{word} {HOSTED}")
             else:
                 layout.warn(f'has the unknown word "{shown(word)}", which is ignored. Check its spelling.')
                 layout.drop(f"{shown(word)} is not a known word.")

@@ -1,35 +1,40 @@
 """One key of the file, read as the type that it should have, and the record of what became of each."""
 
-import difflib
-import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TypeVar
 
 from covbot.errors import SettingsError
 from covbot.model.notice import Notice, WarningCode
+from covbot.settings import values
 from covbot.yaml_tree import Node
 
 T = TypeVar("T")
 
 SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_PERCENTAGE = re.compile(r"\+?([0-9]{1,9}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})\s*%?")
+LONGEST_NAME = 100
 _MAX_NOTICES = 100
 _MAX_TEXT = 1000
 _MAX_READS = 300_000
 
+# Why a key that Codecov accepts does nothing in covbot.
+HOSTED = "belongs to the hosted service."
+UPLOADS = "counts uploads, which are not reports; run covbot once, after all suites, and set expect-reports."
+WAITING = "covbot runs where its step stands; order the jobs with `needs`."
+NO_FLAG_DATA = "a gate whose flags have no data is skipped, and says why."
+UNUSED = "has no counterpart."
 
-@dataclass
+
 class Ledger:
     """Dictionaries serve as ordered sets: an inherited key is read once for each heir."""
 
-    path: str
-    notices: dict[Notice, None] = field(default_factory=dict)
-    carried: dict[str, None] = field(default_factory=dict)
-    dropped: dict[str, None] = field(default_factory=dict)
-    status_flags: dict[str, None] = field(default_factory=dict)
-    reads: int = 0
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.notices: dict[Notice, None] = {}
+        self.carried: dict[str, None] = {}
+        self.dropped: dict[str, None] = {}
+        self.status_flags: dict[str, None] = {}
+        self.reads = 0
 
     def count_reads(self, reads: int) -> None:
         """`default_rules` multiply as aliases do."""
@@ -38,13 +43,13 @@ class Ledger:
             raise SettingsError(f"{self.path} makes too many rules once its default_rules are applied. Shorten it.")
 
 
-@dataclass(frozen=True)
 class Entry:
     """A key that is absent reads like one with no value."""
 
-    ledger: Ledger
-    key: str  # in full: `coverage.status.patch`
-    node: Node
+    def __init__(self, ledger: Ledger, key: str, node: Node) -> None:
+        self.ledger = ledger
+        self.key = key  # in full: `coverage.status.patch`
+        self.node = node
 
     @property
     def given(self) -> bool:
@@ -102,10 +107,9 @@ class Entry:
         return value.strip()
 
     def name(self) -> str:
-        """Text that can be part of a check's name."""
-        wanted = "a name of up to 100 printable characters"
+        wanted = f"a name of up to {LONGEST_NAME} printable characters"
         text = self.text(wanted)
-        if not 0 < len(text) <= 100 or not text.isprintable():
+        if not can_name_a_check(text):
             raise self.unusable(wanted)
         return text
 
@@ -122,10 +126,10 @@ class Entry:
         return self.choice(SWITCHES, default, "true or false")
 
     def percentage(self, wanted: str) -> Fraction:
-        match = _PERCENTAGE.fullmatch(self.text(wanted))
-        if not match or Fraction(match[1]) > 100:
-            raise self.unusable(wanted)
-        return Fraction(match[1])
+        try:
+            return values.percent(self.text(wanted).removeprefix("+"))
+        except ValueError:
+            raise self.unusable(wanted) from None
 
     def carry(self, sentence: str) -> None:
         self.ledger.carried[sentence] = None
@@ -139,7 +143,9 @@ class Entry:
 
     def unknown(self, name: str, known: Collection[str]) -> None:
         if len(self.ledger.notices) < _MAX_NOTICES:
-            close = difflib.get_close_matches(shown(name), known, 1, 0.75)
+            from difflib import get_close_matches
+
+            close = get_close_matches(shown(name), known, 1, 0.75)
             advice = f"Did you mean {close[0]}?" if close else "Check its spelling and indentation."
             self.warn(f"is not a known key, and is ignored. {advice}")
         self.drop("not a known key.")
@@ -148,16 +154,23 @@ class Entry:
         return SettingsError(f"{self._place} {problem}")
 
     def unusable(self, wanted: str) -> SettingsError:
-        value = self.node.value
-        if isinstance(value, str):
-            found = f'is "{shown(value)}"'
-        else:
-            found = "is missing" if value is None else "is a list" if isinstance(value, list) else "has keys under it"
+        found = "has keys under it"
+        match self.node.value:
+            case None:
+                found = "is missing"
+            case str(text):
+                found = f'is "{shown(text)}"'
+            case list():
+                found = "is a list"
         return self.error(f"{found}. Give {wanted}.")
 
     @property
     def _place(self) -> str:
         return f"{self.ledger.path}, line {self.node.line}: {self.key or 'the whole file'}"
+
+
+def can_name_a_check(text: str) -> bool:
+    return 0 < len(text) <= LONGEST_NAME and text.isprintable()
 
 
 def shown(text: str) -> str:

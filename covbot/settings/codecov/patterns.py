@@ -2,9 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 
 from covbot.model.settings import Rewrite, Selector
 from covbot.settings.codecov.entry import Entry
@@ -14,61 +13,25 @@ _LEADING = re.compile(r"(?:\.{0,2}/)*")
 _QUOTED = "a pattern in quotes"
 
 
-@dataclass(frozen=True)
-class _Selection:
-    """A negated pattern wins wherever it stands. With only such patterns, everything else is selected."""
-
-    wanted: tuple[re.Pattern[str], ...]
-    unwanted: tuple[re.Pattern[str], ...] = ()
-
-    def __call__(self, name: str) -> bool:
-        if any(pattern.match(name) for pattern in self.unwanted):
-            return False
-        return not self.wanted or any(pattern.match(name) for pattern in self.wanted)
-
-
-@dataclass(frozen=True)
-class _Without:
-    kept: Selector | None
-    ignored: Selector
-
-    def __call__(self, path: str) -> bool:
-        return not self.ignored(path) and (self.kept is None or self.kept(path))
-
-
-@dataclass(frozen=True)
-class _Fix:
-    """Codecov strips leading dots and slashes from a path, so a rule is tried with and without them."""
-
-    old: re.Pattern[str]
-    bare_old: re.Pattern[str] | None
-    new: str
-
-    def __call__(self, path: str) -> str | None:
-        match = self.old.match(path) or (self.bare_old and self.bare_old.match(_bare(path)))
-        if not match:
-            return None
-        rest = match.string[match.end() :]
-        joint = "/" if not match[0] or match[0].endswith("/") else ""
-        return _bare(re.sub("//+", "/", self.new + joint + (rest if match[0] else _bare(rest))))
-
-
 def paths(*lists: Entry) -> Selector | None:
-    signed = ((negated, text.removeprefix("./")) for negated, text in _signed(lists))
-    return _selection((negated, _path_pattern(text, whole=True)) for negated, text in signed if text)
+    texts = [text for text in _texts(*lists) if text not in ("./", "!./")]
+    return _selection(texts, lambda text: _path_pattern(text.removeprefix("./"), whole=True))
 
 
 def paths_without(kept: Entry, ignored: Entry) -> Selector | None:
-    unwanted = paths(ignored)
-    return _Without(paths(kept), unwanted) if unwanted else paths(kept)
+    is_ignored, is_kept = paths(ignored), paths(kept)
+    if not is_ignored:
+        return is_kept
+    return lambda path: not is_ignored(path) and (is_kept is None or is_kept(path))
 
 
 def branches(entry: Entry) -> Selector | None:
-    return _selection((negated, _branch_pattern(text)) for negated, text in _signed([entry]))
+    return _selection(_texts(entry), _branch_pattern)
 
 
 def flag_names(entry: Entry) -> Selector | None:
-    return _selection((False, re.compile(re.escape(item.name()) + r"\Z")) for item in entry.items())
+    names = {item.name() for item in entry.items()}
+    return names.__contains__ if names else None
 
 
 def flag_regexes(entry: Entry) -> Selector | None:
@@ -77,29 +40,46 @@ def flag_regexes(entry: Entry) -> Selector | None:
         pattern = _compiled(item.text(_QUOTED))
         if not pattern:
             raise item.unusable("a regular expression, such as unit.*")
-        found.append((False, pattern))
-    return _selection(found)
+        found.append(pattern)
+    return partial(_fits_any, found) if found else None
 
 
 def fix(entry: Entry) -> Rewrite:
+    """Codecov strips leading dots and slashes from a path, so a rule is tried with and without them."""
     wanted = 'a rule in quotes, such as "old/::new/", "old/::" or "::new/"'
     old, separator, new = entry.text(wanted).partition("::")
     if not separator:
         raise entry.unusable(wanted)
-    bare = _path_pattern(_bare(old), whole=False) if _bare(old) else None
-    return _Fix(_path_pattern(old, whole=False), bare, new)
+    start = _path_pattern(old, whole=False)
+    bare_start = _path_pattern(_bare(old), whole=False) if _bare(old) else None
+
+    def rewrite(path: str) -> str | None:
+        match = start.match(path) or (bare_start and bare_start.match(_bare(path)))
+        if not match:
+            return None
+        rest = match.string[match.end() :]
+        joint = "/" if not match[0] or match[0].endswith("/") else ""
+        return _bare(re.sub("//+", "/", new + joint + (rest if match[0] else _bare(rest))))
+
+    return rewrite
 
 
-def _signed(lists: Iterable[Entry]) -> list[tuple[bool, str]]:
-    texts = (item.text(_QUOTED) for entry in lists for item in entry.items())
-    return [(text.startswith("!"), text.removeprefix("!")) for text in texts if text.removeprefix("!")]
+def _texts(*lists: Entry) -> list[str]:
+    return [item.text(_QUOTED) for entry in lists for item in entry.items()]
 
 
-def _selection(signed: Iterable[tuple[bool, re.Pattern[str]]]) -> Selector | None:
-    patterns = list(signed)
-    wanted = tuple(pattern for negated, pattern in patterns if not negated)
-    unwanted = tuple(pattern for negated, pattern in patterns if negated)
-    return _Selection(wanted, unwanted) if patterns else None
+def _selection(texts: Iterable[str], as_pattern: Callable[[str], re.Pattern[str]]) -> Selector | None:
+    """A negated pattern wins wherever it stands. With only such patterns, everything else is selected."""
+    texts = [text for text in texts if text not in ("", "!")]
+    if not texts:
+        return None
+    wanted = [as_pattern(text) for text in texts if not text.startswith("!")]
+    unwanted = [as_pattern(text[1:]) for text in texts if text.startswith("!")]
+    return lambda name: not _fits_any(unwanted, name) and (not wanted or _fits_any(wanted, name))
+
+
+def _fits_any(patterns: Iterable[re.Pattern[str]], name: str) -> bool:
+    return any(pattern.match(name) for pattern in patterns)
 
 
 @lru_cache(maxsize=4096)

@@ -7,8 +7,17 @@ from typing import Literal, NamedTuple, get_args
 from covbot.model.naming import GateKind
 from covbot.model.notice import some
 from covbot.model.settings import GateRule, RemovedCode
-from covbot.settings.codecov import patterns, reasons
-from covbot.settings.codecov.entry import SWITCHES, Entry, shown
+from covbot.settings.codecov import patterns
+from covbot.settings.codecov.entry import (
+    LONGEST_NAME,
+    NO_FLAG_DATA,
+    SWITCHES,
+    UNUSED,
+    WAITING,
+    Entry,
+    can_name_a_check,
+    shown,
+)
 
 _KINDS: dict[str, GateKind] = {kind: kind for kind in get_args(GateKind)}
 _REMOVED_CODE: dict[str, RemovedCode] = {word: word for word in get_args(RemovedCode)} | {"false": "off", "no": "off"}
@@ -30,12 +39,12 @@ _KEYS = (
     "target",
     "threshold",
 )
-_FLAG_DATA = dict.fromkeys(("carryforward_behavior", "flag_coverage_not_uploaded_behavior"), reasons.NO_FLAG_DATA)
+_FLAG_DATA = dict.fromkeys(("carryforward_behavior", "flag_coverage_not_uploaded_behavior"), NO_FLAG_DATA)
 _INERT = {
     **_FLAG_DATA,
-    **dict.fromkeys(("disable_approx", "include_changes", "skip_if_assumes"), reasons.UNUSED),
+    **dict.fromkeys(("disable_approx", "include_changes", "skip_if_assumes"), UNUSED),
     "base": "the base is always the merge base.",
-    "if_ci_failed": reasons.WAITING,
+    "if_ci_failed": WAITING,
     "if_no_uploads": "a change to source files with no report never passes.",
     "measurement": "covbot counts lines.",
 }
@@ -52,7 +61,7 @@ def of_repository(section: Entry, flag_paths: Mapping[str, Entry]) -> list[Statu
         section.carry("The patch and project gates are off.")
         return []
     if section.has_keys:
-        section.section([*_KINDS, "default_rules"], {"no_upload_behavior": reasons.NO_FLAG_DATA})
+        section.section([*_KINDS, "default_rules"], {"no_upload_behavior": NO_FLAG_DATA})
         section["default_rules"].section((), _FLAG_DATA)
     statuses = []
     for kind in _KINDS.values():
@@ -82,11 +91,6 @@ def listed(entries: Entry, gate: GateRule, more_paths: Iterable[Entry] = ()) -> 
     return statuses
 
 
-def for_flag(statuses: Iterable[Status], flag: str) -> list[Status]:
-    """Under the names that they take once the flag is known."""
-    return [Status(status.gate._replace(label=status.gate.label + flag), status.source) for status in statuses]
-
-
 def announce(statuses: Iterable[Status]) -> None:
     """Records each gate as carried, and refuses a name that is used twice."""
     seen: dict[str, Entry] = {}
@@ -107,8 +111,8 @@ def _named(entry: Entry, kind: GateKind) -> dict[str, Entry]:
         return {"default": entry} if entry.given or kind == "patch" else {}
     named = entry.members()
     for name, member in named.items():
-        if not 0 < len(name) <= 100 or not name.isprintable():
-            raise member.error("cannot name a check. Use up to 100 printable characters.")
+        if not can_name_a_check(name):
+            raise member.error(f"cannot name a check. Use up to {LONGEST_NAME} printable characters.")
         if (name in _KEYS or name in _INERT) and not member.has_keys:
             advice = f"Indent it under {entry['default'].key}."
             if member.given and str(member.node.value).lower() not in SWITCHES:
