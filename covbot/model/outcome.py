@@ -241,6 +241,11 @@ class Outcome(NamedTuple):
         return int(any(gate.blocks for gate in self.gates))
 
     @property
+    def unmeasured_files(self) -> list[ChangedFile]:
+        named = set(self.unmeasured)
+        return [file for file in self.files if file.path in named]
+
+    @property
     def worst_files(self) -> list[ChangedFile]:
         """The files with lines that need tests, most first."""
         return sorted((file for file in self.files if file.patch.missing), key=lambda file: -file.patch.missing)

@@ -184,8 +184,4 @@ def _cobertura(session: Session, analysis: Analysis) -> str:
     from covbot.render.cobertura import render_cobertura
 
     merged = analysis.snapshot.coverage if analysis.snapshot else {}
-    counted = {file.path for file in analysis.detail.project_files()}
-    coverage = {path: file for path, file in merged.items() if path in counted}
-    if session.settings.partials == "hit":
-        coverage = {path: file.with_partials_as_hits() for path, file in coverage.items()}
-    return render_cobertura(coverage, session.repository.commit_time(analysis.change.head))
+    return render_cobertura(session.settings.counted(merged), session.repository.commit_time(analysis.change.head))

@@ -170,7 +170,7 @@ def _variables(outcome: Outcome, links: Links) -> dict[str, Any]:
         "provenance": figures.provenance(outcome),
         "coverage_diff": coverage_diff(outcome),
         "worst_files": [by_path[file.path] for file in outcome.worst_files],
-        "unmeasured_files": [by_path[path] for path in outcome.unmeasured if path in by_path],
+        "unmeasured_files": [by_path[file.path] for file in outcome.unmeasured_files],
         "report_url": Markup(links.report or ""),
         "url": url,
         "describe": lambda gate: wording.gate_description(Gate(**gate)),

@@ -17,6 +17,7 @@ WORDS: dict[GapKind, str] = {
     "uncalled": "not called",
     "unchecked": "unchecked",
 }
+MEANINGS = {"missed": "never ran", "partial": "ran, but a branch was not taken"}
 
 
 class ListedGap(NamedTuple):
@@ -89,7 +90,7 @@ def _gaps_of(file: ChangedFile, advice: Sequence[Advice], uncalled: Sequence[Unc
             kind = "uncalled"
         elif own[0].start in partial:
             kind = "partial"
-        fact = "ran, but a branch was not taken" if kind == "partial" else "never ran"
+        fact = MEANINGS.get(kind, MEANINGS["missed"])
         yield ListedGap(
             path=file.path,
             line=own[0].start,
@@ -140,10 +141,8 @@ def _entries(outcome: Outcome) -> Iterator[tuple[str, int, str]]:
     """After the gaps come the other places that can fail a gate."""
     for gap in list_gaps(outcome):
         yield gap.path, gap.line, f"{gap.sentence} (inherited)" if gap.inherited else gap.sentence
-    unmeasured = set(outcome.unmeasured)
-    for file in outcome.files:
-        if file.path in unmeasured:
-            yield file.path, min(file.unlisted_lines, default=1), f"No coverage data: {file.reason}"
+    for file in outcome.unmeasured_files:
+        yield file.path, min(file.unlisted_lines, default=1), f"No coverage data: {file.reason}"
     if not outcome.context.loss_in_doubt:
         for change in outcome.indirect:
             for where in runs(change.lost_lines):

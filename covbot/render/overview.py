@@ -1,7 +1,6 @@
 """`covbot report` as text, Markdown and JSON, and the phrases that these share with the page."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from covbot.model.notice import counted
@@ -12,12 +11,11 @@ from covbot.render.json_document import SCHEMA, plain
 from covbot.render.terminal import layout
 from covbot.render.terminal.layout import INDENT, Cell
 from covbot.render.terminal.style import Style
-from covbot.render.trend import course, sparkline
+from covbot.render.trend import MOST_SPARKS, course, sparkline
 
 _FEW_GROUPS, _MOST_GROUPS = 8, 100
 _MOST_FILES = 30  # in text and Markdown
 MOST_PLACES = 20  # in a file
-_MOST_SPARKS = 60
 
 
 def headline(overview: Overview) -> str:
@@ -100,7 +98,7 @@ def render_text(overview: Overview, style: Style) -> str:
     top = layout.paragraph(style, headline(overview), "strong") + layout.paragraph(style, _size(overview), "faint")
     trend = []
     if summary := _trend_summary(overview):
-        room = min(_MOST_SPARKS, (style.width or _MOST_SPARKS) - len(INDENT))
+        room = min(MOST_SPARKS, (style.width or MOST_SPARKS) - len(INDENT))
         trend = [*layout.paragraph(style, summary), INDENT + style.paint(_sparks(overview, room, style), "place")]
     header, rows, left_out = group_table(overview)
     cells = [
@@ -118,7 +116,7 @@ def render_markdown(overview: Overview) -> str:
 
     blocks = [f"## {text(headline(overview))}", str(text(_size(overview)))]
     if summary := _trend_summary(overview):
-        blocks.append(f"{text(summary)}\n\n`{_sparks(overview, _MOST_SPARKS, Style())}`")
+        blocks.append(f"{text(summary)}\n\n`{_sparks(overview, MOST_SPARKS, Style())}`")
     header, rows, left_out = group_table(overview)
     if rows:
         blocks.append(_table(header, [[cell(name), *rest] for name, *rest in rows], "---:"))
@@ -126,18 +124,11 @@ def render_markdown(overview: Overview) -> str:
     if overview.base:
         blocks.append(f"### What got worse: {worse_summary(overview)}")
     if overview.worse:
-        files = [
-            [
-                cell(file.path),
-                " ".join(map(cell, file.owners)),
-                standing(file, overview),
-                *(
-                    spelled(runs(lines), MOST_PLACES) if lines else ""
-                    for lines in (file.lost_lines, file.untested_lines)
-                ),
-            ]
-            for file in overview.worse[:_MOST_FILES]
-        ]
+        files = []
+        for file in overview.worse[:_MOST_FILES]:
+            owners = " ".join(map(cell, file.owners))
+            lost, untested = _places(file.lost_lines), _places(file.untested_lines)
+            files.append([cell(file.path), owners, standing(file, overview), lost, untested])
         blocks.append(_table(["File", "Owners", "Coverage", "Lost coverage", "New or edited, untested"], files, "---"))
         blocks += _left_out(len(overview.worse) - _MOST_FILES, "file")
     blocks += [f"> ⚠️ {text(notice.message)}" for notice in overview.warnings]
@@ -162,7 +153,7 @@ def _sparks(overview: Overview, room: int, style: Style) -> str:
         first, last = points[0].time, points[-1].time
         ends = (first + (last - first) * step / (room - 1) for step in range(room))
         points = [next(point for point in reversed(points) if point.time <= max(end, first)) for end in ends]
-    return sparkline([point.tally.coverage or Fraction(0) for point in points], style)
+    return sparkline([point.tally for point in points], style)
 
 
 def _worse_as_text(overview: Overview, style: Style) -> list[str]:
@@ -171,11 +162,15 @@ def _worse_as_text(overview: Overview, style: Style) -> list[str]:
         first = [*file.lost_lines, *file.untested_lines][:1]
         place = style.safe(":".join(map(str, [file.path, *first])))
         facts = "  ".join([standing(file, overview), *file.owners])
-        lines += layout.labelled(style, INDENT + style.paint(place, "place"), len(INDENT + place), facts)
+        lines += layout.labelled(style, INDENT + style.paint(place, "place"), facts)
         for what, numbers in ("lost coverage", file.lost_lines), ("new or edited, untested", file.untested_lines):
             if numbers:
-                lines += layout.paragraph(style, f"{what}: {spelled(runs(numbers), MOST_PLACES)}", hang=2 * len(INDENT))
+                lines += layout.paragraph(style, f"{what}: {_places(numbers)}", lead=2 * INDENT)
     return lines + [INDENT + line for line in _left_out(len(overview.worse) - _MOST_FILES, "file")]
+
+
+def _places(lines: Sequence[int]) -> str:
+    return spelled(runs(lines), MOST_PLACES) if lines else ""
 
 
 def _left_out(count: int, noun: str) -> list[str]:

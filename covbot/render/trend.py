@@ -12,6 +12,7 @@ from covbot.model.tally import Rounding, Tally
 from covbot.render import figures
 from covbot.render.terminal.style import Style
 
+MOST_SPARKS = 60
 _STEPS = tuple(map(Fraction, ("0.05", "0.1", "0.2", "0.5", "1", "2", "5", "10", "25")))
 
 
@@ -32,8 +33,9 @@ class Chart(NamedTuple):
     subject: str  # whose snapshots they are
 
 
-def sparkline(values: Sequence[Fraction], style: Style) -> str:
-    """One character a value, scaled from the lowest to the highest."""
+def sparkline(history: Sequence[Tally], style: Style) -> str:
+    """One character a snapshot, scaled from the lowest coverage to the highest."""
+    values = [tally.coverage or Fraction(0) for tally in history]
     levels = style.pick("▁▂▃▄▅▆▇█", "_.-=*#")
     low, high = min(values), max(values)
     if low == high:
@@ -63,11 +65,7 @@ def chart(trend: Sequence[TrendPoint], rounding: Rounding, branch: str | None = 
         return round(float(100 * (high - value) / (high - low)), 2)
 
     dots = [
-        Dot(
-            x,
-            depth(value),
-            f"{rounding.percent(value)} at {point.commit[:7]}, {figures.day(point.time)}",
-        )
+        Dot(x, depth(value), f"{rounding.percent(value)} at {point.commit[:7]}, {figures.day(point.time)}")
         for x, point, value in zip(_across(points), points, values, strict=True)
     ]
     levels = [low + index * step for index in range(int((high - low) / step) + 1)]

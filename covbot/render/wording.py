@@ -41,7 +41,13 @@ def severity(outcome: Outcome) -> Severity:
     if outcome.exit_code:
         return "failed"
     unseen_function = outcome.uncalled and not outcome.patch.missing
-    if outcome.verdict == "failed" or outcome.unmeasured or outcome.unchecked or unseen_function or _loss(outcome):
+    if (
+        outcome.verdict == "failed"
+        or outcome.unmeasured
+        or outcome.unchecked
+        or unseen_function
+        or _other_loss(outcome)
+    ):
         return "caution"
     if any(notice.code == "missing-reports" for notice in outcome.warnings) and outcome.context.loss_in_doubt:
         return "neutral"
@@ -56,7 +62,7 @@ def headline(outcome: Outcome) -> str:
     if not outcome.context.has_patch:
         project = outcome.project.head.coverage
         return "No coverage data" if project is None else f"Project coverage is {outcome.rounding.percent(project)}"
-    if fact := _loss(outcome) or _patch_gaps(outcome):
+    if fact := _other_loss(outcome) or _patch_gaps(outcome):
         return f"{fact}, and {_no_data(outcome)}" if outcome.unmeasured else fact
     if outcome.unmeasured:
         return f"The measured lines are covered, but {_no_data(outcome)}" if outcome.patch.lines else _no_data(outcome)
@@ -79,8 +85,8 @@ def _failed_gate(gate: Gate, outcome: Outcome) -> str:
         return _missed_target(gate, outcome)
     if kind == "changes" and outcome.project.base is None:
         return f"The {gate.name} gate has no baseline to compare with"
-    if kind == "changes" and _loss(outcome):
-        return _loss(outcome)
+    if kind == "changes" and _other_loss(outcome):
+        return _other_loss(outcome)
     if kind == "unmeasured" and outcome.unmeasured:
         return _no_data(outcome)
     if kind == "uncalled" and outcome.uncalled:
@@ -112,19 +118,18 @@ def _missed_target(gate: Gate, outcome: Outcome) -> str:
     return f"{name} is {actual}, below the target of {target}"
 
 
-def _loss(outcome: Outcome) -> str:
+def _other_loss(outcome: Outcome) -> str:
     """Coverage that was lost besides the patch's own gaps, or nothing."""
     if not outcome.context.has_patch or outcome.context.loss_in_doubt:
         return ""
-    project, lost = outcome.project, _lost_count(outcome)
+    project, movement = outcome.project, _movement(outcome)
     if outcome.removed_tests and not project.base and not outcome.patch.lines:
         return "This change removes tests, and there is no baseline to show what that costs"
-    fall = f"Project coverage {_movement(outcome)}" if _movement(outcome).startswith("fell") else ""
-    if lost:
-        lines = f"{counted(lost, 'line')} outside the patch lost coverage"
+    fall = f"Project coverage {movement}" if movement.startswith("fell") else ""
+    if lines := lost(outcome):
         if fall:
             return f"{fall}: {lines}"
-        gained = sum(len(change.gained_lines) for change in outcome.indirect)
+        gained = _gained_count(outcome)
         return f"{lines} while {gained:,} gained it" if gained else lines
     # Deleting tested code lowers the figure too, and so do flaky lines and others' commits since the baseline.
     if not project.base or outcome.context.baseline_behind:
@@ -140,7 +145,7 @@ def _all_is_well(outcome: Outcome) -> str:
         return f"The patch is covered, but project coverage {movement}" if movement.startswith("fell") else _ALL_COVERED
     if movement:
         return f"No new lines to cover; project coverage {movement}"
-    if gained := sum(len(change.gained_lines) for change in outcome.indirect):
+    if gained := _gained_count(outcome):
         return f"No new lines to cover; {counted(gained, 'line')} gained coverage"
     # Without a baseline, nothing shows that the change did not delete tests.
     unchanged = project.base is not None and project.base.coverage == project.head.coverage
@@ -156,13 +161,13 @@ def _movement(outcome: Outcome) -> str:
     return "" if before == after else f"{'fell' if head.coverage < base.coverage else 'rose'} from {before} to {after}"
 
 
-def inherited_gaps(outcome: Outcome) -> int:
+def _inherited_count(outcome: Outcome) -> int:
     return sum(len({*file.inherited_lines} & {*file.missed_lines, *file.partial_lines}) for file in outcome.files)
 
 
 def _only_old_gaps(outcome: Outcome, target: float) -> str:
     """For a patch that would reach its target without the gaps that the author found there."""
-    patch, old = outcome.patch, inherited_gaps(outcome)
+    patch, old = outcome.patch, _inherited_count(outcome)
     if not old or 100 * patch.hits < target * (patch.lines - old):
         return ""
     cause = f"only because of {counted(old, 'line')} that had no test before"
@@ -176,10 +181,14 @@ def _patch_gaps(outcome: Outcome) -> str:
     return f"Patch coverage is {percent(outcome.patch, outcome.rounding)} with {lines} missing coverage"
 
 
+def lacks_data_in_part(outcome: Outcome) -> bool:
+    """Whether a file that is named as having no data has some for its other lines."""
+    return any(file.unlisted_lines and file.state == "measured" for file in outcome.unmeasured_files)
+
+
 def _no_data(outcome: Outcome) -> str:
-    count, named = len(outcome.unmeasured), set(outcome.unmeasured)
-    in_part = any(file.unlisted_lines and file.state == "measured" for file in outcome.files if file.path in named)
-    lack = "code without coverage data" if in_part else "no coverage data"
+    count = len(outcome.unmeasured)
+    lack = "code without coverage data" if lacks_data_in_part(outcome) else "no coverage data"
     return f"{counted(count, 'changed file')} {'has' if count == 1 else 'have'} {lack}"
 
 
@@ -192,8 +201,8 @@ def _unchecked(outcome: Outcome) -> str:
     return f"{counted(len(outcome.unchecked), 'changed line')} can be broken without a test failing"
 
 
-def _lost_count(outcome: Outcome) -> int:
-    return sum(len(change.lost_lines) for change in outcome.indirect)
+def _gained_count(outcome: Outcome) -> int:
+    return sum(len(change.gained_lines) for change in outcome.indirect)
 
 
 def _flaky_count(outcome: Outcome) -> int:
@@ -206,8 +215,10 @@ def _shown(figure: float, outcome: Outcome) -> str:
 
 
 def verdict(outcome: Outcome) -> str:
+    if outcome.exit_code:
+        return "Failed"
     if outcome.verdict == "failed":
-        return "Failed" if outcome.exit_code else "Failed (waived)" if waiver(outcome) else "Failed (informational)"
+        return "Failed (waived)" if waiver(outcome) else "Failed (informational)"
     return "Passed" if any(gate.status == "passed" for gate in outcome.gates) else "Not judged"
 
 
@@ -222,10 +233,7 @@ def gate_description(gate: Gate) -> str:
     if gate.status != "failed" or gate.blocks:
         return gate.description
     sentence = gate.description.removesuffix(" (informational)")
-    if not gate.waived:
-        return f"{sentence} (informational)"
-    said = "waived" in sentence.lower() and gate.waived in sentence
-    return sentence if said else f"{sentence} (waived: {gate.waived})"
+    return f"{sentence} (waived: {gate.waived})" if gate.waived else f"{sentence} (informational)"
 
 
 def notable_gates(gates: Sequence[Gate]) -> tuple[list[Gate], str]:
@@ -254,7 +262,7 @@ def notable_parts(parts: Sequence[Part], noun: str) -> tuple[list[Part], list[Pa
 def inherited(outcome: Outcome) -> str:
     """`3 of these 4 lines had no test before`, or nothing. Views put it after the lines that need tests."""
     missing = outcome.patch.missing
-    old = inherited_gaps(outcome)
+    old = _inherited_count(outcome)
     if not old:
         return ""
     if outcome.unmeasured:  # "these" could be taken for the lines without data
@@ -297,9 +305,15 @@ def excused(outcome: Outcome) -> str:
     return f"{', '.join(parts[:-1])}{' and ' if len(parts) > 1 else ''}{parts[-1]} not counted"
 
 
+def lost(outcome: Outcome) -> str:
+    """`3 lines outside the patch lost coverage`, or nothing."""
+    count = sum(len(change.lost_lines) for change in outcome.indirect)
+    return f"{counted(count, 'line')} outside the patch lost coverage" if count else ""
+
+
 def flaky(outcome: Outcome) -> str:
     """`2 flaky lines not held against this change`, or nothing."""
-    count = sum(len(file.lines) for file in outcome.flaky)
+    count = _flaky_count(outcome)
     return f"{counted(count, 'flaky line')} not held against this change" if count else ""
 
 

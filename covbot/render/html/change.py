@@ -8,7 +8,7 @@ from covbot.model.coverage import HIT
 from covbot.model.listing import Detail, Listing
 from covbot.model.outcome import ChangedFile, Outcome, Range
 from covbot.render.figures import runs
-from covbot.render.gaps import WORDS, GapKind, ListedGap, list_gaps
+from covbot.render.gaps import MEANINGS, WORDS, GapKind, ListedGap
 from covbot.render.safe_text import cut
 from covbot.render.wording import REASONS
 
@@ -31,8 +31,8 @@ _EXCUSED_SIGNS = {"moved": "⇄", "reformatted": "¶", "retyped": ":", "renamed"
 # In the legend's order. The keys are every `Mark` and every `Reason`, and what the outcome says of other lines.
 MARKS: dict[str, MarkStyle] = {
     "hit": MarkStyle("hit", "✓", "hit", "ran"),
-    "missed": MarkStyle("missed", "✗", "missed", "never ran"),
-    "partial": MarkStyle("partial", "◐", "partial", "ran, but a branch was not taken"),
+    "missed": MarkStyle("missed", "✗", "missed", MEANINGS["missed"]),
+    "partial": MarkStyle("partial", "◐", "partial", MEANINGS["partial"]),
     "uncalled": MarkStyle(
         WORDS["uncalled"], "∅", "missed", "a changed function that never ran; a header that did counts as a hit"
     ),
@@ -113,13 +113,15 @@ def has_code_to_show(file: ChangedFile) -> bool:
     return file.state == "measured" or file.patch.lines > 0
 
 
-def shown_files(outcome: Outcome, detail: Detail, choice: SourceChoice) -> tuple[list[ShownFile], int]:
+def shown_files(
+    outcome: Outcome, all_gaps: Iterable[ListedGap], detail: Detail, choice: SourceChoice
+) -> tuple[list[ShownFile], int]:
     """The files that need tests most, first; and how many more there are."""
     changed = {file.path: file for file in outcome.files if has_code_to_show(file)}
     lost = {change.path: change.lost_lines for change in outcome.indirect if change.lost_lines}
     flaky = {each.path: each.lines for each in outcome.flaky}
     gaps: defaultdict[str, list[ListedGap]] = defaultdict(list)
-    for gap in list_gaps(outcome):
+    for gap in all_gaps:
         gaps[gap.path].append(gap)
     uncalled: defaultdict[str, list[int]] = defaultdict(list)
     for function in outcome.uncalled:

@@ -52,7 +52,8 @@ def render_html(
     }
     style = templates.get_template("report/style.css.j2").render()
     script = "\n".join(built_in_templates().get_source(templates, f"report/{name}.js")[0] for name in _SCRIPTS)
-    files, more_files = shown_files(outcome, detail, source)
+    gaps = list_gaps(outcome)
+    files, more_files = shown_files(outcome, gaps, detail, source)
     marks_used = {mark for file in files for mark in file.marks.values()}
     if any(file.continued for file in files):
         marks_used.add("continued")
@@ -63,10 +64,10 @@ def render_html(
         files=files,
         more_files=more_files,
         gaps=[(file, gap) for file in files for gap in file.gaps],
-        gap_count=len(list_gaps(outcome)),
+        gap_count=len(gaps),
         losses=[(file, stop) for file in files for stop in file.stops if stop.kind == "lost"],
         legend=[name for name in MARKS if name in marks_used],
-        unmeasured=[file for file in outcome.files if file.path in unmeasured],
+        unmeasured=outcome.unmeasured_files,
         others=[file for file in outcome.files if not has_code_to_show(file) and file.path not in unmeasured],
         chart=chart(trend, rounding, overview.ref if overview else None),
         data=page_data(outcome, detail, files, source),

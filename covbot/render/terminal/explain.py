@@ -3,8 +3,8 @@
 from covbot.model.listing import Detail, Listing
 from covbot.model.outcome import ChangedFile, Outcome
 from covbot.render import figures, wording
-from covbot.render.safe_text import cells, source_line
-from covbot.render.terminal.layout import INDENT, item, labelled, page, paragraph
+from covbot.render.safe_text import source_line
+from covbot.render.terminal.layout import INDENT, item, labelled, page, paragraph, titled
 from covbot.render.terminal.style import Style, Tone
 from covbot.render.terminal.uncovered import LONGEST_LINE, Places
 
@@ -41,7 +41,7 @@ def render_explanation(outcome: Outcome, detail: Detail, style: Style, *, cwd: s
     width = max(map(len, used), default=0)
     for name in (name for name in _MEANINGS if name in used):
         label = INDENT + style.paint(name.ljust(width), _TONES.get(name, "faint"))
-        legend += labelled(style, label, len(INDENT) + width, _MEANINGS[name], "faint")
+        legend += labelled(style, label, _MEANINGS[name], "faint")
     return page(legend, *sections)
 
 
@@ -74,15 +74,14 @@ def _file(
     file: ChangedFile, listing: Listing, rulings: dict[int, str], uncalled: set[int], places: Places
 ) -> list[str]:
     style = places.style
-    name = style.safe(places.path(file.path))
     facts = [f"{figures.share(file.patch)} covered" if file.patch.lines else "no line counts", file.reason]
-    lines = labelled(style, style.paint(name, "strong"), cells(name), "; ".join(filter(None, facts)))
+    lines = titled(style, places.path(file.path), "; ".join(filter(None, facts)))
     if not rulings:
         return lines + item(style, "No line was added.", "faint")
     width, digits = max(map(len, rulings.values())), len(str(max(rulings)))
     margin, bar = len(INDENT) + width + digits + 5, style.pick("│", "|")
     room = max(min(style.width - margin, LONGEST_LINE), 10) if style.width else LONGEST_LINE
-    aside = " " * (margin - 2) + style.paint(bar, "faint") + " "
+    aside = " " * (margin - 2) + style.paint(bar, "faint") + style.pick(" ↑ ", " ^ ")
     inherited, previous = set(file.inherited_lines), min(rulings) - 1
     for number, ruling in rulings.items():
         if number > previous + 1:
@@ -98,5 +97,5 @@ def _file(
             "It had no test before the change either" if number in inherited else "",
         )
         for remark in filter(None, remarks):
-            lines += paragraph(style, remark, "faint", lead=f"{aside}{style.pick('↑', '^')} ", hang=margin + 2)
+            lines += paragraph(style, remark, "faint", lead=aside)
     return lines

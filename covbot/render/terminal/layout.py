@@ -1,5 +1,6 @@
 """Paragraphs and tables that fit a terminal. Words are never split, so paths stay clickable."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from covbot.render.safe_text import cells
 from covbot.render.terminal.style import Style, Tone
 
 INDENT = "  "
+_LEAST_ROOM = 40  # cells, for text that wraps beside a label
+_ESCAPE = re.compile(r"\x1b(?:\[[\d;]*m|\]8;;.*?\x1b\\)")  # a colour, or an end of a hyperlink
 
 
 class Cell(NamedTuple):
@@ -18,24 +21,30 @@ def change_cell(change: str) -> Cell:
     return Cell(change, "good" if change.startswith("+") else "bad" if change.startswith("-") else "faint")
 
 
-def paragraph(style: Style, text: str, *tones: Tone, lead: str = "", hang: int = 0) -> list[str]:
-    """The text after `lead`, which is `hang` cells wide; further lines are indented as far."""
+def paragraph(style: Style, text: str, *tones: Tone, lead: str = "") -> list[str]:
+    """The text after `lead`, which may be painted. Further lines are indented as far."""
+    hang = _shown_width(lead)
     lines = _wrap(style.safe(text), style.width and style.width - hang)
-    margins = [lead or " " * hang] + [" " * hang] * (len(lines) - 1)
+    margins = [lead] + [" " * hang] * (len(lines) - 1)
     return [margin + style.paint(line, *tones) for margin, line in zip(margins, lines, strict=True)]
 
 
 def item(style: Style, text: str, *tones: Tone) -> list[str]:
-    return paragraph(style, text, *tones, hang=len(INDENT))
+    return paragraph(style, text, *tones, lead=INDENT)
 
 
-def labelled(style: Style, label: str, width: int, text: str, *tones: Tone) -> list[str]:
-    """The text beside a painted label `width` cells wide, or below it where that would leave too little room."""
+def labelled(style: Style, label: str, text: str, *tones: Tone) -> list[str]:
+    """The text beside a painted label, or below it where that would leave too little room."""
     if not text:
         return [label.rstrip()]
-    if style.width and style.width - width - 2 < min(cells(text), 40):
-        return [label.rstrip(), *paragraph(style, text, *tones, hang=2 * len(INDENT))]
-    return paragraph(style, text, *tones, lead=label + "  ", hang=width + 2)
+    lead = label + "  "
+    if style.width and style.width - _shown_width(lead) < min(cells(text), _LEAST_ROOM):
+        return [label.rstrip(), *paragraph(style, text, *tones, lead=2 * INDENT)]
+    return paragraph(style, text, *tones, lead=lead)
+
+
+def titled(style: Style, title: str, text: str, *tones: Tone) -> list[str]:
+    return labelled(style, style.paint(style.safe(title), "strong"), text, *tones)
 
 
 def table(
@@ -63,7 +72,7 @@ def warning_lines(style: Style, messages: Sequence[str]) -> list[str]:
     if not messages:
         return []
     lead = f"{INDENT}{style.paint('!', 'caution')} "
-    lines = [line for message in messages for line in paragraph(style, message, lead=lead, hang=len(INDENT) + 2)]
+    lines = [line for message in messages for line in paragraph(style, message, lead=lead)]
     return [style.paint("Warnings", "strong", "caution"), *lines]
 
 
@@ -76,7 +85,11 @@ def _stacked(style: Style, titles: Sequence[Cell], row: Sequence[Cell], indent: 
     pairs = zip(titles[1:], row[1:], strict=True)
     facts = ", ".join(f"{title.text.lower()} {cell.text}".strip() for title, cell in pairs if cell.text)
     name = indent + style.paint(row[0].text, row[0].tone)
-    return [name, *paragraph(style, facts, hang=len(indent + INDENT))] if facts else [name]
+    return [name, *paragraph(style, facts, lead=indent + INDENT)] if facts else [name]
+
+
+def _shown_width(painted: str) -> int:
+    return cells(_ESCAPE.sub("", painted))
 
 
 def _wrap(text: str, room: int | None) -> list[str]:

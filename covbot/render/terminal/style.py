@@ -1,7 +1,9 @@
 """What an output stream can show (colour, Unicode, links, width), and the line that reports progress."""
 
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from time import monotonic
@@ -88,28 +90,23 @@ def progress(stream: TextIO, style: Style, *, delay: float = 0.4) -> Iterator[Ca
 @contextmanager
 def _alarm(delay: float, ring: Callable[[], None]) -> Iterator[None]:
     """Interrupts a long step without a thread; a forked child inherits no timer. Windows has no such timer."""
-    if sys.platform == "win32":
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if sys.platform == "win32" or not is_main_thread or signal.getsignal(signal.SIGALRM):
         yield
-    else:
-        import signal
-        import threading
+        return
 
-        if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGALRM):
-            yield
-            return
+    def handle(*_: object) -> None:
+        # A buffered stream refuses a write from within a write.
+        with suppress(RuntimeError, OSError):
+            ring()
 
-        def handle(*_: object) -> None:
-            # A buffered stream refuses a write from within a write.
-            with suppress(RuntimeError, OSError):
-                ring()
-
-        signal.signal(signal.SIGALRM, handle)
-        signal.setitimer(signal.ITIMER_REAL, delay)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.signal(signal.SIGALRM, handle)
+    signal.setitimer(signal.ITIMER_REAL, delay)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
 
 def _width(stream: TextIO, env: Mapping[str, str]) -> int:

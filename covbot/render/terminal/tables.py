@@ -1,7 +1,6 @@
 """What `covbot inspect` and `covbot baseline list` print."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
 from covbot.model.coverage import Coverage
 from covbot.model.listing import TrendPoint
@@ -11,7 +10,6 @@ from covbot.model.report import Placement, Report
 from covbot.model.tally import Rounding, Tally, total
 from covbot.render import figures
 from covbot.render.figures import runs, spelled
-from covbot.render.safe_text import cells
 from covbot.render.terminal.layout import (
     INDENT,
     Cell,
@@ -21,13 +19,14 @@ from covbot.render.terminal.layout import (
     page,
     paragraph,
     table,
+    titled,
     warning_lines,
 )
 from covbot.render.terminal.style import Style
-from covbot.render.trend import course, sparkline
+from covbot.render.trend import MOST_SPARKS, course, sparkline
 
-MOST_SPARKS = 60
 MOST_TRENDS = 5
+_COUNTS = ("Coverage", "Lines", "Missed", "Partial")
 
 
 def render_inspection(reports: Sequence[Report], merged: Coverage, warnings: Sequence[Notice], style: Style) -> str:
@@ -36,8 +35,7 @@ def render_inspection(reports: Sequence[Report], merged: Coverage, warnings: Seq
     for report in reports:
         sections += _report(report, style)
     if len(reports) > 1 and merged:
-        rows = [(Cell(path), *_counts(merged[path].tally)) for path in sorted(merged)]
-        sections.append([style.paint("Merged", "strong"), *table(style, ("File", *_COUNTS), rows, "<>>>>")])
+        sections.append([style.paint("Merged", "strong"), *_file_table(merged, style)])
     return page(*sections, warning_lines(style, [notice.message for notice in warnings]))
 
 
@@ -77,7 +75,9 @@ def render_flaky_list(flaky: Sequence[FlakyLines], commit: str, style: Style) ->
     return page([style.paint(title, "strong"), *files])
 
 
-_COUNTS = ("Coverage", "Lines", "Missed", "Partial")
+def _file_table(coverage: Coverage, style: Style) -> list[str]:
+    rows = [(Cell(path), *_counts(coverage[path].tally)) for path in sorted(coverage)]
+    return table(style, ("File", *_COUNTS), rows, "<>>>>")
 
 
 def _counts(tally: Tally) -> tuple[Cell, ...]:
@@ -95,16 +95,15 @@ def _totals(reports: Sequence[Report], merged: Coverage, style: Style) -> list[s
     facts = f"{figures.share(totals)} in {counted(totals.files, 'file')}, from {counted(len(reports), 'report')}"
     if totals.missing:
         facts += f"; {figures.shortfall(totals)}"
-    lines = labelled(style, style.paint(title, "strong"), len(title), facts)
+    lines = titled(style, title, facts)
     if unplaced := sum(placement.path is None for report in reports for placement in report.placements):
         lines += paragraph(style, f"{counted(unplaced, 'path')} left out, marked {style.pick('✗', 'x')} below", "bad")
     return lines
 
 
 def _report(report: Report, style: Style) -> list[list[str]]:
-    name = style.safe(report.path)
     facts = [report.format, *([f"flag {report.flag}"] if report.flag else []), counted(len(report.coverage), "file")]
-    sections = [labelled(style, style.paint(name, "strong"), cells(name), ", ".join(facts))]
+    sections = [titled(style, report.path, ", ".join(facts))]
     unplaced: list[str] = []
     by_reason: dict[str, list[tuple[Cell, ...]]] = {}
     for placement in sorted(report.placements, key=lambda placement: placement.written):
@@ -118,19 +117,18 @@ def _report(report: Report, style: Style) -> list[list[str]]:
     sections.append(unplaced)
     for reason, rows in by_reason.items():
         lead = f"{INDENT}{style.paint(style.pick('✓', '+'), 'good')} "
-        heading = paragraph(style, f"{counted(len(rows), 'path')}: {reason}", lead=lead, hang=len(INDENT) + 2)
+        heading = paragraph(style, f"{counted(len(rows), 'path')}: {reason}", lead=lead)
         sections.append(heading + table(style, ("File", *_COUNTS, "Written as"), rows, "<>>>><", indent=2 * INDENT))
     if report.coverage and not report.placements:
-        rows = [(Cell(path), *_counts(report.coverage[path].tally)) for path in sorted(report.coverage)]
-        sections[0] += table(style, ("File", *_COUNTS), rows, "<>>>>")
+        sections[0] += _file_table(report.coverage, style)
     return sections
 
 
 def _unplaced(placement: Placement, style: Style) -> list[str]:
     name = f"{style.pick('✗', 'x')} {style.safe(placement.written)}"
-    lines = labelled(style, INDENT + style.paint(name, "bad"), len(INDENT) + cells(name), placement.reason)
+    lines = labelled(style, INDENT + style.paint(name, "bad"), placement.reason)
     if placement.candidates:
-        lines += paragraph(style, f"It fits {some(placement.candidates, 10)}", "faint", hang=2 * len(INDENT))
+        lines += paragraph(style, f"It fits {some(placement.candidates, 10)}", "faint", lead=2 * INDENT)
     return lines
 
 
@@ -138,6 +136,8 @@ def _trend(branch: str, history: Sequence[Tally], rounding: Rounding, style: Sty
     history = history[-min(MOST_SPARKS, (style.width or 80) - len(INDENT)) :]
     if len(history) < 2:
         return []
-    line = sparkline([tally.coverage or Fraction(0) for tally in history], style)
     summary = course(history, rounding)
-    return [*item(style, f"{branch}: {summary}" if branch else summary), INDENT + style.paint(line, "place")]
+    return [
+        *item(style, f"{branch}: {summary}" if branch else summary),
+        INDENT + style.paint(sparkline(history, style), "place"),
+    ]

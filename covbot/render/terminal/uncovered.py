@@ -9,9 +9,9 @@ from covbot.model.notice import counted
 from covbot.model.outcome import Annotation, ChangedFile, Outcome, Range
 from covbot.render import figures, wording
 from covbot.render.figures import runs, spelled
-from covbot.render.gaps import ListedGap
+from covbot.render.gaps import MEANINGS, ListedGap
 from covbot.render.safe_text import cells, source_line
-from covbot.render.terminal.layout import INDENT, item, labelled, paragraph
+from covbot.render.terminal.layout import INDENT, item, labelled, paragraph, titled
 from covbot.render.terminal.style import Style, Tone
 
 CONTEXT = 2
@@ -22,7 +22,6 @@ MOST_NAMED_FILES = 20  # beyond those whose code is shown
 LONGEST_LINE = 200
 
 _SIGNS: dict[str, tuple[str, str, Tone]] = {"missed": ("✗", "x", "bad"), "partial": ("~", "~", "caution")}
-_MEANINGS = {"missed": "never ran", "partial": "ran, but a branch was not taken"}
 
 
 class Places(NamedTuple):
@@ -34,7 +33,7 @@ class Places(NamedTuple):
     def path(self, path: str) -> str:
         return figures.seen_from(self.cwd, path)
 
-    def entry(self, path: str, line: int | None, text: str, *tones: Tone, indent: str = INDENT) -> list[str]:
+    def entry(self, path: str, line: int | None, text: str, *tones: Tone) -> list[str]:
         """The place, and a remark beside it."""
         relative = self.path(path)
         name = self.style.safe(relative if line is None else f"{relative}:{line}")
@@ -44,7 +43,7 @@ class Places(NamedTuple):
 
             address = Path(relative).resolve().as_uri() + ("" if line is None else f"#{line}")
             label = f"\x1b]8;;{address}\x1b\\{label}\x1b]8;;\x1b\\"
-        return labelled(self.style, indent + label, len(indent) + cells(name), text, *tones)
+        return labelled(self.style, INDENT + label, text, *tones)
 
 
 def uncovered_code(outcome: Outcome, gaps: Sequence[ListedGap], detail: Detail, places: Places) -> list[list[str]]:
@@ -81,9 +80,8 @@ def uncovered_code(outcome: Outcome, gaps: Sequence[ListedGap], detail: Detail, 
 
 def _legend(files: Sequence[ChangedFile], style: Style) -> list[str]:
     present = {"missed": any(file.patch.misses for file in files), "partial": any(f.patch.partials for f in files)}
-    keys = [f"{style.pick(*_SIGNS[kind][:2])} {meaning}" for kind, meaning in _MEANINGS.items() if present[kind]]
-    title = "Uncovered new code"
-    return labelled(style, style.paint(title, "strong"), len(title), f"({'; '.join(keys)})", "faint")
+    keys = [f"{style.pick(*_SIGNS[kind][:2])} {meaning}" for kind, meaning in MEANINGS.items() if present[kind]]
+    return titled(style, "Uncovered new code", f"({'; '.join(keys)})", "faint")
 
 
 def _file(
@@ -94,13 +92,10 @@ def _file(
     marks |= {number: mark for number, mark in listing.marks.items() if mark in _SIGNS}
     stretches = runs(marks, gap=2 * CONTEXT)
     largest = sorted(stretches, key=lambda stretch: stretch.start - stretch.end)
-    shown, left_out = (
-        sorted(part, key=lambda each: each.start) for part in (largest[:MOST_EXCERPTS], largest[MOST_EXCERPTS:])
-    )
+    shown, left_out = sorted(largest[:MOST_EXCERPTS]), sorted(largest[MOST_EXCERPTS:])
 
-    name = style.safe(places.path(file.path))
     summary = f"{figures.shortfall(file.patch)}; {figures.share(file.patch)} covered"
-    lines = labelled(style, style.paint(name, "strong"), cells(name), summary)
+    lines = titled(style, places.path(file.path), summary)
     digits = len(str(max(marks, default=0) + CONTEXT))
     uncalled = {start: gap.code for gap in advice if gap.kind == "uncalled" for start, _ in gap.places}
     notes = [
@@ -116,10 +111,9 @@ def _file(
         lines += ["", *places.entry(file.path, stretch.start, "; ".join(titles[:3]), "faint")]
         lines += _excerpt(listing, stretch, marks, unsaid, digits, style)
     if rest := [entry for entries in unsaid.values() for entry in entries][:MOST_EXCERPTS]:
-        lines += [
-            "",
-            *(line for entry in rest for line in places.entry(file.path, entry.line, entry.sentence, "caution")),
-        ]
+        lines.append("")
+        for entry in rest:
+            lines += places.entry(file.path, entry.line, entry.sentence, "caution")
     if left_out:
         lines += ["", *item(style, f"Not shown: {spelled(left_out)}.", "faint")]
     return lines
@@ -163,7 +157,7 @@ def _excerpt(
         remarks = [entry.sentence for entry in unsaid.pop(number, [])] or [listing.untaken.get(number, "")]
         for remark in filter(None, remarks):
             arrow = style.paint(style.pick("↑", "^"), "caution")
-            lines += paragraph(style, remark, "caution", lead=f"{aside}{arrow} ", hang=margin + 2)
+            lines += paragraph(style, remark, "caution", lead=f"{aside}{arrow} ")
     if cut_short:
-        lines += paragraph(style, f"and so on to line {stretch.end}", "faint", lead=aside, hang=margin)
+        lines += paragraph(style, f"and so on to line {stretch.end}", "faint", lead=aside)
     return lines

@@ -56,7 +56,7 @@ def render_terminal(outcome: Outcome, detail: Detail, style: Style, *, cwd: str 
 
 def _verdict(outcome: Outcome, style: Style) -> list[str]:
     word, tone = wording.verdict(outcome), _TONES[wording.severity(outcome)]
-    return labelled(style, style.paint(word, "strong", tone), len(word), wording.headline(outcome), "strong")
+    return labelled(style, style.paint(word, "strong", tone), wording.headline(outcome), "strong")
 
 
 def _gates(all_gates: Sequence[Gate], style: Style) -> list[str]:
@@ -68,7 +68,7 @@ def _gates(all_gates: Sequence[Gate], style: Style) -> list[str]:
         tones: dict[str, Tone] = {"passed": "good", "failed": "bad" if gate.blocks else "caution", "skipped": "faint"}
         sign = style.paint(style.pick(*_SIGNS[gate.status]), tones[gate.status])
         description = wording.gate_description(gate)
-        lines += labelled(style, f"{INDENT}{sign} {name}{' ' * (width - cells(name))}", width + 4, description)
+        lines += labelled(style, f"{INDENT}{sign} {name}{' ' * (width - cells(name))}", description)
     return lines + item(style, rest, "faint") if rest else lines
 
 
@@ -76,35 +76,27 @@ def _uncalled(outcome: Outcome, gaps: Sequence[ListedGap], places: Places) -> li
     """A file can have no uncovered line and still hold a changed function that no test calls."""
     shown = {file.path for file in outcome.worst_files}
     entries = [(gap.path, gap.line, gap.text) for gap in gaps if gap.kind == "uncalled" and gap.path not in shown]
-    if not entries:
-        return []
-    return paragraph(places.style, "Changed, but not called", "strong") + _files(entries, places, noun="function")
+    return _listed(paragraph(places.style, "Changed, but not called", "strong"), entries, places, noun="function")
 
 
 def _unchecked(outcome: Outcome, places: Places) -> list[str]:
     style, tried = places.style, wording.tried(outcome)
     if not outcome.unchecked:
         return paragraph(style, f"{tried}.") if tried else []
-    title = "Ran, but not checked"
     entries: list[_FileEntry] = [(each.path, each.line, each.sentence) for each in outcome.unchecked]
-    heading = labelled(style, style.paint(title, "strong", "caution"), len(title), f"({tried})", "faint")
-    return heading + _files(entries, places, noun="line")
+    heading = labelled(style, style.paint("Ran, but not checked", "strong", "caution"), f"({tried})", "faint")
+    return _listed(heading, entries, places, noun="line")
 
 
 def _unmeasured(outcome: Outcome, places: Places) -> list[str]:
-    if not outcome.unmeasured:
-        return []
-    named = set(outcome.unmeasured)
-    files = [file for file in outcome.files if file.path in named]
     entries = []
-    for file in files:
+    for file in outcome.unmeasured_files:
         where = spelled(runs(file.unlisted_lines)) if len(file.unlisted_lines) > 1 else None
-        entries.append(
-            (file.path, min(file.unlisted_lines, default=None), ": ".join(filter(None, (where, file.reason))))
-        )
-    extent = "code in " if any(file.unlisted_lines and file.state == "measured" for file in files) else ""
-    title = f"No coverage data for {extent}{counted(len(named), 'changed file')}"
-    return paragraph(places.style, title, "strong", "caution") + _files(entries, places)
+        remark = ": ".join(filter(None, (where, file.reason)))
+        entries.append((file.path, min(file.unlisted_lines, default=None), remark))
+    extent = "code in " if wording.lacks_data_in_part(outcome) else ""
+    title = f"No coverage data for {extent}{counted(len(entries), 'changed file')}"
+    return _listed(paragraph(places.style, title, "strong", "caution"), entries, places)
 
 
 def _excused(outcome: Outcome, places: Places) -> list[str]:
@@ -115,49 +107,46 @@ def _excused(outcome: Outcome, places: Places) -> list[str]:
         elif reasons := wording.not_counted(file):
             counts = ", ".join(f"{len(lines):,} {reason}" for reason, lines in reasons.items())
             entries.append((file.path, min(map(min, reasons.values())), counts))
-    if not entries:
-        return []
-    return paragraph(places.style, wording.excused(outcome), "strong") + _files(entries, places, most=5)
+    return _listed(paragraph(places.style, wording.excused(outcome), "strong"), entries, places, most=5)
 
 
 def _project(outcome: Outcome, style: Style) -> list[str]:
     head, base, rounding = outcome.project.head, outcome.project.base, outcome.rounding
     if not head.lines:
         return []
-    title = f"Project coverage {figures.percent(head, rounding)}"
+    label = style.paint(f"Project coverage {figures.percent(head, rounding)}", "strong")
     change = change_cell(figures.change(head, base, rounding))
-    label, width = style.paint(title, "strong"), len(title)
     facts = f"{figures.share(head)} in {counted(head.files, 'file')}"
     if change.text:
-        label, width = f"{label} {style.paint(f'({change.text})', change.tone)}", width + len(change.text) + 3
+        label += " " + style.paint(f"({change.text})", change.tone)
         facts += f"; base {figures.percent(base, rounding)}"
     elif outcome.context.has_patch:
         facts += "; no baseline"
-    return labelled(style, label, width, facts)
+    return labelled(style, label, facts)
 
 
 def _indirect(outcome: Outcome, places: Places) -> list[str]:
     losses = sorted((each for each in outcome.indirect if each.lost_lines), key=lambda each: -len(each.lost_lines))
-    if not losses:
-        return []
-    title = f"{counted(sum(len(each.lost_lines) for each in losses), 'line')} outside the patch lost coverage"
     entries = [_lines_entry(each.path, each.lost_lines) for each in losses]
-    return paragraph(places.style, title, "strong", "caution") + _files(entries, places)
+    return _listed(paragraph(places.style, wording.lost(outcome), "strong", "caution"), entries, places)
 
 
 def _flaky(outcome: Outcome, places: Places) -> list[str]:
     entries = [_lines_entry(each.path, each.lines) for each in outcome.flaky if each.lines]
-    return (
-        paragraph(places.style, wording.flaky(outcome), "strong") + _files(entries, places, most=3) if entries else []
-    )
+    return _listed(paragraph(places.style, wording.flaky(outcome), "strong"), entries, places, most=3)
 
 
 def _lines_entry(path: str, lines: Sequence[int]) -> _FileEntry:
     return path, min(lines), spelled(runs(lines)) if len(lines) > 1 else ""
 
 
-def _files(entries: Sequence[_FileEntry], places: Places, most: int = MOST_FILES, noun: str = "file") -> list[str]:
-    lines = [line for entry in entries[:most] for line in places.entry(*entry)]
+def _listed(
+    heading: list[str], entries: Sequence[_FileEntry], places: Places, most: int = MOST_FILES, noun: str = "file"
+) -> list[str]:
+    """Without entries, there is no heading either."""
+    if not entries:
+        return []
+    lines = heading + [line for entry in entries[:most] for line in places.entry(*entry)]
     if len(entries) > most:
         more = f"and {counted(len(entries) - most, f'more {noun}')}; --format json lists them all."
         lines += item(places.style, more, "faint")
