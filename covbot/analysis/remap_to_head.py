@@ -64,6 +64,7 @@ def translate(outcome: Outcome, head: str, to_head: Diff) -> Outcome:
         ),
         files=tuple(map(file, outcome.files)),
         unmeasured=tuple(map(path, outcome.unmeasured)),
+        unreported=tuple(map(path, outcome.unreported)),
         indirect=tuple(map(indirect, outcome.indirect)),
         annotations=tuple(map(annotation, outcome.annotations)),
         excerpts=tuple(map(excerpt, outcome.excerpts)),
