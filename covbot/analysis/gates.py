@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from covbot.analysis.project.scopes import Scope
 from covbot.errors import SettingsError
-from covbot.model.naming import ChangeGateKind, GateKind
+from covbot.model.naming import GateKind
 from covbot.model.notice import counted, some
 from covbot.model.outcome import ChangedFile, Gate, Mutants, Status, Uncalled
 from covbot.model.settings import GateRule, Settings
@@ -65,20 +65,24 @@ def gate_rules(settings: Settings, flags: Collection[str]) -> list[GateRule]:
 
 
 def decide(
-    rules: Iterable[GateRule], scope: Callable[[GateRule], Scope], now: Circumstances, settings: Settings
+    rules: Iterable[GateRule], scope_of: Callable[[GateRule], Scope], now: Circumstances, settings: Settings
 ) -> Iterator[Gate]:
     for rule in rules:
         off_branch = rule.branches and now.branch and not rule.branches(now.branch)
         if not off_branch and (now.has_patch or not rule.only_pulls):
-            ruling = _SCOPED_GATES[rule.kind](rule, scope(rule), now, settings)
+            scope = scope_of(rule)
+            ruling = _SCOPED_GATES[rule.kind](rule, scope, now, settings)
             if rule.kind != "patch" and now.missing_reports:
-                ruling = _on_a_part(ruling, scope(rule), now)
+                ruling = _on_a_part(ruling, scope, now)
             if ruling.status == "failed" and not now.has_reports:
                 ruling = ruling._replace(status="skipped", description=f"{ruling.description}; no report in this run")
             yield _gate(rule.name, ruling, settings, informational=rule.informational)
-    for kind, (is_on, judge_change) in _CHANGE_GATES.items():
-        if is_on(settings):
-            yield _gate(kind, judge_change(now, settings), settings)
+    if settings.unmeasured == "fail":
+        yield _gate("unmeasured", _unmeasured(now), settings)
+    if settings.file_target is not None:
+        yield _gate("files", _files(settings.file_target, now, settings), settings)
+    if settings.uncalled == "fail":
+        yield _gate("uncalled", _uncalled(now), settings)
 
 
 def unchecked_gate(count: Mutants, lines: int, settings: Settings, *, has_patch: bool) -> Gate:
@@ -122,16 +126,15 @@ def _unreported(rule: GateRule, now: Circumstances) -> str:
     return some(names)
 
 
-def _unmeasured(now: Circumstances, settings: Settings) -> _Ruling:
+def _unmeasured(now: Circumstances) -> _Ruling:
     if now.unmeasured:
         return _Ruling("failed", f"No coverage data for {counted(len(now.unmeasured), 'changed file')}")
     return _Ruling("passed", "No changed file lacks coverage data")
 
 
-def _files(now: Circumstances, settings: Settings) -> _Ruling:
+def _files(target: Fraction, now: Circumstances, settings: Settings) -> _Ruling:
     """Its `actual` is the patch coverage of the worst file."""
-    percent, target = settings.rounding.percent, settings.file_target
-    assert target is not None
+    percent, caveat = settings.rounding.percent, _but_no_data(len(now.unmeasured))
     if not now.has_patch:
         return _Ruling("skipped", _PUSH, None, target)
     ranked = sorted(
@@ -140,23 +143,19 @@ def _files(now: Circumstances, settings: Settings) -> _Ruling:
         if (coverage := file.patch.coverage) is not None
     )
     if not ranked:
-        return _Ruling("passed", f"No new lines to cover{_but_no_data(len(now.unmeasured))}", None, target)
+        return _Ruling("passed", f"No new lines to cover{caveat}", None, target)
     worst = ranked[0][0]
     if now.patch_lines < settings.min_patch_lines:
-        return _Ruling(
-            "skipped", f"Fewer than {counted(settings.min_patch_lines, 'line')}, so not judged", worst, target
-        )
-    if below := [
-        f"{path} ({percent(coverage)})" for coverage, _, path in ranked if coverage < target - settings.tolerance
-    ]:
+        least = counted(settings.min_patch_lines, "line")
+        return _Ruling("skipped", f"Fewer than {least}, so not judged", worst, target)
+    below = [f"{path} ({percent(coverage)})" for coverage, _, path in ranked if coverage < target - settings.tolerance]
+    if below:
         return _Ruling("failed", f"{counted(len(below), 'file')} below {percent(target)}: {some(below)}", worst, target)
     aim = "reaches" if worst >= target else f"is within {percent(settings.tolerance)} tolerance of"
-    return _Ruling(
-        "passed", f"Each changed file {aim} {percent(target)}{_but_no_data(len(now.unmeasured))}", worst, target
-    )
+    return _Ruling("passed", f"Each changed file {aim} {percent(target)}{caveat}", worst, target)
 
 
-def _uncalled(now: Circumstances, settings: Settings) -> _Ruling:
+def _uncalled(now: Circumstances) -> _Ruling:
     if not now.has_patch:
         return _Ruling("skipped", _PUSH)
     if now.uncalled:
@@ -177,21 +176,11 @@ def _patch(rule: GateRule, scope: Scope, now: Circumstances, settings: Settings)
     if rule.flags and not scope.ran:
         return _Ruling("skipped", "No report for its flags in this run", None, rule.target)
     if actual is None:
-        lacking = sum(not rule.paths or rule.paths(path) for path in now.unmeasured if not rule.flags)
-        is_known = (scope.base is not None or now.only_prose) and not (lacking or now.uncalled)
-        lead = "Coverage not affected" if is_known else "No new lines to cover"
-        if not now.has_patch:
-            lead = _PUSH
-        elif now.missing_reports and now.touches_code:
-            lead = "No new lines to cover"
-        elif (now.project_moved or scope.moved) and not now.missing_reports:
-            lead = "No new lines to cover (project coverage changed)"
-        return _Ruling("passed", lead + _but_no_data(lacking), None, rule.target)
+        return _Ruling("passed", _nothing_to_cover(rule, scope, now), None, rule.target)
     hit = f"{percent(actual)} of diff hit"
     if now.patch_lines < settings.min_patch_lines:
-        return _Ruling(
-            "skipped", f"{hit} (fewer than {counted(settings.min_patch_lines, 'line')}, so not judged)", actual
-        )
+        least = counted(settings.min_patch_lines, "line")
+        return _Ruling("skipped", f"{hit} (fewer than {least}, so not judged)", actual)
     target, source = rule.target, ""
     if target is None and scope.base:
         target = scope.base.coverage
@@ -200,6 +189,22 @@ def _patch(rule: GateRule, scope: Scope, now: Circumstances, settings: Settings)
     if target is None:
         return _no_base(rule, f"{hit} (no baseline and no other code to take a target from)", actual)
     return _against(target, actual, hit, source, rule, settings)
+
+
+def _nothing_to_cover(rule: GateRule, scope: Scope, now: Circumstances) -> str:
+    """It says that coverage is not affected only where that is known."""
+    lacking = sum(not rule.paths or rule.paths(path) for path in now.unmeasured if not rule.flags)
+    is_comparable = scope.base is not None or now.only_prose
+    is_in_doubt = lacking or now.uncalled or (now.missing_reports and now.touches_code)
+    if not now.has_patch:
+        lead = _PUSH
+    elif (now.project_moved or scope.moved) and not now.missing_reports:
+        lead = "No new lines to cover (project coverage changed)"
+    elif is_comparable and not is_in_doubt:
+        lead = "Coverage not affected"
+    else:
+        lead = "No new lines to cover"
+    return lead + _but_no_data(lacking)
 
 
 def _project(rule: GateRule, scope: Scope, now: Circumstances, settings: Settings) -> _Ruling:
@@ -287,11 +292,8 @@ def _rescue(rule: GateRule, scope: Scope) -> str | None:
         return None
     if rule.removed_code == "fully_covered_patch" and not scope.patch.missing:
         return "the patch is fully covered and nothing else changed"
-    if (
-        rule.removed_code == "removals_only"
-        and not scope.patch.lines
-        and total(row.removed for row in scope.rows).lines > 0
-    ):
+    removes_code = total(row.removed for row in scope.rows).lines > 0
+    if rule.removed_code == "removals_only" and removes_code and not scope.patch.lines:
         return "this change only removed code"
     return None
 
@@ -300,12 +302,4 @@ _SCOPED_GATES: Mapping[GateKind, Callable[[GateRule, Scope, Circumstances, Setti
     "patch": _patch,
     "project": _project,
     "changes": _changes,
-}
-# For each: whether it is on, and its ruling.
-_CHANGE_GATES: Mapping[
-    ChangeGateKind, tuple[Callable[[Settings], bool], Callable[[Circumstances, Settings], _Ruling]]
-] = {
-    "unmeasured": (lambda settings: settings.unmeasured == "fail", _unmeasured),
-    "files": (lambda settings: settings.file_target is not None, _files),
-    "uncalled": (lambda settings: settings.uncalled == "fail", _uncalled),
 }

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from covbot.analysis.edits.edit import Edits
@@ -15,7 +14,7 @@ from covbot.model.diff import Diff, FileDiff, Hunk, by_old_path
 from covbot.model.settings import Selector
 from covbot.model.tally import Tally
 
-_PROSE = re.compile(r"\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:LICENSE|CHANGE)[^/]*$|^docs?/", re.I)
+_PROSE = r"(?i)\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:LICENSE|CHANGE)[^/]*$|^docs?/"
 _UNCHANGED = FileDiff(None, None)
 _NO_LINES = FileCoverage()
 
@@ -44,9 +43,10 @@ class Comparer:
         self, diff: Diff, since: Diff, patches: Sequence[FilePatch], files: Collection[str], *, others_may_be_why: bool
     ) -> None:
         """`since` is what others changed between the baseline and the base."""
-        self._since, self._files = since, files
+        self._files = files
         self._others_may_be_why = others_may_be_why
         self._ours, self._theirs = by_old_path(diff), by_old_path(since)
+        self._theirs_by_path = {file.path: file for file in since if file.path}
         self._patches = {patch.path: patch for patch in patches}
 
     def compare(self, head: Coverage, base: Coverage, flaky: Coverage) -> list[FileComparison]:
@@ -82,9 +82,8 @@ class Comparer:
         if head and base and not patch and not theirs and lines == head.lines:
             return FileComparison(path, base, base, base, flaky=tuple(filter(head.at, flaky.listed())))
         ours = patch.diff if patch else _UNCHANGED
-        now = head or FileCoverage()
-        shifted = ours.shift(lines)
-        kept = bytearray(shifted.ljust(len(now.lines), b"\0"))
+        now = head or _NO_LINES
+        kept = bytearray(ours.shift(lines).ljust(len(now.lines), b"\0"))
         # The baseline has no class for lines that others added, so they take their present one on both sides.
         by_others = [
             line for line in map(ours.new_line, theirs.added_lines() if theirs else ()) if line and now.at(line)
@@ -94,7 +93,8 @@ class Comparer:
         for line, state in _excused(patch, now, at_base) if patch else ():
             kept[line] = state
 
-        is_new = base is None and not ours.old_path and patch is not None
+        is_new = patch is not None and not ours.old_path
+        file_entered = base is None and not is_new
         counted = patch.counted if patch else {}
         added = set(ours.added_lines())
         # A line that only ever flipped between hit and partial, and is missed now, has really lost its test.
@@ -104,16 +104,18 @@ class Comparer:
         passed_over = {*counted, *flaky_lines}
         lost, gained, entered = [], [], []
         for line, (before, after) in enumerate(zip(kept, now.lines.ljust(len(kept), b"\0"), strict=True)):
-            if before != after and line not in passed_over:
-                if not before and line not in added:
-                    entered.append(after)
-                # A whole file that leaves or enters the reports is a change; one line that does is not.
-                if (after and before > after) or (head is None and before > MISS):
-                    lost.append(line)
-                elif (before and after > before) or (
-                    base is None and not is_new and after == HIT and line not in added
-                ):
-                    gained.append(line)
+            if before == after or line in passed_over:
+                continue
+            is_old_code = line not in added
+            if is_old_code and not before:
+                entered.append(after)
+            # A whole file that leaves or enters the reports is a change; one line that does is not.
+            left_covered = head is None and before > MISS
+            entered_covered = file_entered and is_old_code and after == HIT
+            if NONE < after < before or left_covered:
+                lost.append(line)
+            elif NONE < before < after or entered_covered:
+                gained.append(line)
         # Negative for a file that code moved into, which cancels the removal from the file that the code left.
         removed = tally_of(lines) + tally_of(map(now.at, by_others)) - tally_of(kept)
         comparison = FileComparison(
@@ -131,10 +133,6 @@ class Comparer:
                 kept[line] = now.at(line)
             return comparison._replace(kept_if_others=tally_of(kept))
         return comparison._replace(lost=tuple(lost), gained=tuple(gained))
-
-    @cached_property
-    def _theirs_by_path(self) -> dict[str, FileDiff]:
-        return {file.path: file for file in self._since if file.path}
 
 
 def follow(coverage: Coverage, diff: Diff) -> Coverage:
@@ -159,7 +157,7 @@ def others_may_be_why(diff: Diff, since: Diff) -> bool:
     for file in since:
         path = file.path or file.old_path or ""
         only_adds_code = language_name(path) and not is_test(path) and not any(hunk.removed for hunk in file.hunks)
-        if not only_adds_code and not _PROSE.search(path):
+        if not only_adds_code and not re.search(_PROSE, path):
             return True
     return False
 
