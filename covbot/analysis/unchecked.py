@@ -1,7 +1,7 @@
 """Unchecked lines: changed statements that ran, and that can be broken without a test failing."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice, takewhile
 
 from covbot.analysis.gates import unchecked_gate
@@ -93,7 +93,8 @@ def with_unchecked(
         if file.path in by_file:
             for line, mutants in _by_statement(by_file[file.path], listing(file.path)).items():
                 statuses += [mutant.status for mutant in mutants]
-                unchecked += _finding(line, mutants)
+                if survivors := [mutant for mutant in mutants if mutant.status == "survived"]:
+                    unchecked.append(_finding(line, survivors))
     survived, untried = statuses.count("survived"), statuses.count("untried")
     count = Mutants(tried=statuses.count("killed") + survived, survived=survived, untried=untried)
 
@@ -143,12 +144,10 @@ def _by_statement(mutants: Iterable[Mutant], listing: Listing) -> dict[int, list
     return found
 
 
-def _finding(line: int, mutants: Sequence[Mutant]) -> Iterator[Unchecked]:
+def _finding(line: int, survivors: Sequence[Mutant]) -> Unchecked:
     """The survivor on the fewest lines says best what to test."""
-    survivors = [mutant for mutant in mutants if mutant.status == "survived"]
-    if survivors:
-        best = min(survivors, key=lambda mutant: mutant.end_line - mutant.line)
-        yield Unchecked(best.path, line, f"No test fails {best.change}", best.tests[:TESTS_NAMED])
+    best = min(survivors, key=lambda mutant: mutant.end_line - mutant.line)
+    return Unchecked(best.path, line, f"No test fails {best.change}", best.tests[:TESTS_NAMED])
 
 
 def _annotated(outcome: Outcome, most: int) -> Outcome:

@@ -32,8 +32,11 @@ class Job(NamedTuple):
 def mutate(job: Job) -> Trial:
     deadline = time.monotonic() + job.seconds
     faults, unparsed = _find_faults(job)
-    if not faults:
-        return Trial(faults=tuple(unparsed))
+    trial = _try_faults(job, faults, deadline) if faults else Trial()
+    return trial._replace(faults=(*trial.faults, *unparsed))
+
+
+def _try_faults(job: Job, faults: Sequence[Fault], deadline: float) -> Trial:
     untried = tuple(fault.mutant("untried", "") for fault in faults)
     with (
         tempfile.TemporaryDirectory(prefix="covbot-", ignore_cleanup_errors=True) as folder,
@@ -47,13 +50,12 @@ def mutate(job: Job) -> Trial:
             cause = "The command of --mutate failed before pytest had collected the tests, so no mutant was tried"
             cure = "It must start pytest, on Python 3.8 or newer, and pass the environment on"
             notice = Notice("mutants-not-loaded", f"{cause}. {cure}. It printed: {str(printed) or 'nothing'}")
-            return Trial(untried, (notice, *unparsed))
+            return Trial(untried, (notice,))
         except OutOfTime:
             cause = f"The tests did not finish once in {counted(round(job.seconds), 'second')}, so no mutant was tried"
             cure = "Raise --mutate-seconds, or measure with --cov-context=test, so that fewer tests need to run"
-            return Trial(untried, (Notice("mutants-untried", f"{cause}. {cure}."), *unparsed))
-    trial = _conclude(faults, survey, trials)
-    return trial._replace(faults=(*trial.faults, *unparsed))
+            return Trial(untried, (Notice("mutants-untried", f"{cause}. {cure}."),))
+    return _conclude(faults, survey, trials)
 
 
 def _find_faults(job: Job) -> tuple[list[Fault], list[Notice]]:
@@ -115,12 +117,11 @@ def _conclude(faults: Sequence[Fault], survey: Survey, trials: Trials) -> Trial:
             tests = survey.reaching(number) or tuple(of_file[fault.path])  # no one test runs an import
             mutants.append(mutant._replace(tests=_closest(tests, fault, trials.blame.unsteady)))
     unloaded = sorted({fault.path for fault in faults} - survey.words.keys())
+    missed = sorted((path, line) for path, line in unreached if path not in unloaded)
     return Trial(
         tuple(mutants),
         faults=tuple(_faults([*survey.broken, *sorted(failing)], unloaded)),
-        remarks=tuple(
-            _remarks(sorted(place for place in unreached if place[0] not in unloaded), trials.blame.unsteady)
-        ),
+        remarks=tuple(_remarks(missed, trials.blame.unsteady)),
     )
 
 

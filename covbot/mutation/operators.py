@@ -38,7 +38,7 @@ _INEXACT = re.compile(r"\bmath\.(?!floor|ceil)|\b(?:time|monotonic|perf_counter|
 _CACHING = re.compile(r"cache|memo")
 # These compile the function to machine code, which could not call the switch.
 _COMPILING = re.compile(r"jit\b|vectorize\b")
-_FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Fault(NamedTuple):
@@ -68,6 +68,9 @@ class Lines(NamedTuple):
     added: Collection[int]
     gaps: Collection[int]  # those that coverage already names, as missed or partial
 
+    def is_new(self, node: ast.stmt | ast.expr | ast.keyword) -> bool:
+        return any(line in self.added for line in _lines(node))
+
 
 class _Proposal(NamedTuple):
     node: ast.stmt | ast.expr
@@ -82,32 +85,29 @@ def find_faults(path: str, source: str, lines: Lines) -> list[Fault]:
     faults = []
     for statement, function, is_last in _statements(ast.parse(source), None):
         own = operators.own_lines(statement)
-        if not any(line in lines.wanted for line in own):
+        first = next((line for line in own if line in lines.wanted), None)
+        if first is None:
             continue
         proposals = [*operators.propose(statement, function, is_last)]
         if any(line in lines.added for line in own):  # the rest of a long statement is not this author's
-            proposals = [each for each in proposals if any(line in lines.added for line in _lines(each.node))]
+            proposals = [each for each in proposals if lines.is_new(each.node)]
         name, lasts = (function.name, _is_decorated(function, _CACHING)) if function else ("", True)
-        first = next(line for line in own if line in lines.wanted)
         for node, kind, replacement, change in proposals[:_MOST_PER_STATEMENT]:
             faults.append(Fault(path, first, name, _span(node), kind, replacement, change, lasts))
     return faults
 
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-
 def _statements(parent: ast.AST, function: _Function | None) -> Iterator[tuple[ast.stmt, _Function | None, bool]]:
     """Each statement, the function around it, and whether it ends that function's body."""
     for node in ast.iter_child_nodes(parent):
-        if isinstance(node, _FUNCTIONS) and (node.name in _FREE_FUNCTIONS or _is_decorated(node, _COMPILING)):
+        if isinstance(node, _Function) and (node.name in _FREE_FUNCTIONS or _is_decorated(node, _COMPILING)):
             continue
         if isinstance(node, ast.ClassDef) and any(_name(base).endswith(("Enum", "Flag")) for base in node.bases):
-            node = ast.Module([each for each in node.body if isinstance(each, _FUNCTIONS)], [])
+            node = ast.Module([each for each in node.body if isinstance(each, _Function)], [])
         if isinstance(node, ast.stmt):
             yield node, function, bool(function and node is function.body[-1])
         if not isinstance(node, ast.expr):
-            yield from _statements(node, node if isinstance(node, _FUNCTIONS) else function)
+            yield from _statements(node, node if isinstance(node, _Function) else function)
 
 
 class _Operators:
@@ -122,7 +122,7 @@ class _Operators:
         return _lines(statement)
 
     def propose(self, statement: ast.stmt, function: _Function | None, is_last: bool) -> Iterator[_Proposal]:
-        if isinstance(statement, _FUNCTIONS):
+        if isinstance(statement, _Function):
             yield from self._defaults(statement.args)
         elif function:
             yield from self._in_function(statement, function, is_last)
@@ -188,9 +188,9 @@ class _Operators:
         yield _Proposal(value, "value", "", f"if {subject}")
         yield from self._inside(value)
         # There is no telling what a wrong object is, except that it was made from a wrong value.
-        if isinstance(value, ast.Call) and (_name(value.func)[:1].isupper() or _name(value.func) == "cls"):
+        if isinstance(value, ast.Call) and _makes_an_object(value) and not _is_message(value):
             named = [each.value for each in value.keywords if each.arg and not _NOT_BEHAVIOUR.search(each.arg)]
-            for argument in [*value.args, *named] if not _is_message(value) else []:
+            for argument in [*value.args, *named]:
                 if not isinstance(argument, ast.Starred | ast.Constant | ast.GeneratorExp):
                     yield _Proposal(argument, "value", "", f"if {self._quoted(argument)}")
 
@@ -239,7 +239,8 @@ class _Operators:
                 operators = [*comparison.ops[:index], new, *comparison.ops[index + 1 :]]
                 other = ast.Compare(comparison.left, operators, comparison.comparators)
                 if len(operators) > 1:  # `0 < n < 9` has the sign twice
-                    yield _Proposal(comparison, "expression", ast.unparse(other), self._becomes(comparison, other))
+                    code = ast.unparse(other)
+                    yield _Proposal(comparison, "expression", code, replaced(self._text(comparison), code))
                 else:
                     yield self._swapped(comparison, other, sign, new_sign)
 
@@ -250,13 +251,12 @@ class _Operators:
             word = "and" if isinstance(chain.op, ast.And) else "or"
             text = f"({self._text(operand)})" if isinstance(operand, ast.BoolOp) else self._text(operand)
             dropped = f"{text} {word}" if operand is chain.values[0] else f"{word} {text}"
-            if any(line in self._lines.added for line in _lines(operand)) and not _tests_presence(operand):
+            if self._lines.is_new(operand) and not _tests_presence(operand):
                 yield _Proposal(chain, "expression", ast.unparse(rest), replaced(dropped, ""))
 
     def _without_keywords(self, call: ast.Call) -> Iterator[_Proposal]:
         for keyword in call.keywords:
-            is_new = any(line in self._lines.added for line in _lines(keyword))
-            if keyword.arg and is_new and not _NOT_BEHAVIOUR.search(keyword.arg):
+            if keyword.arg and self._lines.is_new(keyword) and not _NOT_BEHAVIOUR.search(keyword.arg):
                 rest = ast.Call(call.func, call.args, [each for each in call.keywords if each is not keyword])
                 yield _Proposal(call, "expression", ast.unparse(rest), replaced(self._text(keyword), ""))
 
@@ -270,9 +270,6 @@ class _Operators:
 
     def _swapped(self, node: ast.expr, other: ast.expr, sign: str, new_sign: str) -> _Proposal:
         return _Proposal(node, "expression", ast.unparse(other), replaced(sign, new_sign, within=self._text(node)))
-
-    def _becomes(self, node: ast.expr, other: ast.expr) -> str:
-        return replaced(self._text(node), ast.unparse(other))
 
     def _quoted(self, node: ast.expr) -> str:
         return quoted(self._text(node))
@@ -308,6 +305,10 @@ def _is_setting(value: ast.expr) -> bool:
     leaves = [node for node in ast.walk(value) if isinstance(node, ast.Constant | ast.Name | ast.Call)]
     numbers = (isinstance(leaf, ast.Constant) and isinstance(leaf.value, int | float) for leaf in leaves)
     return bool(leaves) and all(numbers)
+
+
+def _makes_an_object(call: ast.Call) -> bool:
+    return _name(call.func)[:1].isupper() or _name(call.func) == "cls"
 
 
 def _is_message(call: ast.Call) -> bool:

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Collection, Sequence
 
-from covbot.mutation.workers import NO_FAULT, Collected, Result, Workers, all_passed, patience
+from covbot.mutation.guest.serving import NO_FAULT
+from covbot.mutation.workers import Collected, Result, Workers, all_passed, patience
 
 Tests = tuple[str, ...]
 

@@ -16,9 +16,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-# The guest has the same names. Importing it would import pytest.
-_PLAN, _LOG, _ACTIVE, _MARK = "COVBOT_MUTANT_PLAN", "COVBOT_MUTANT_LOG", "COVBOT_MUTANT", b"covbot-answer:"
-NO_FAULT = -1
+from covbot.mutation.guest.serving import ACTIVE, LOG, MARK, NO_FAULT, PLAN
 
 _SITECUSTOMIZE = """\
 from covbot_guest import serving
@@ -131,7 +129,7 @@ class Workers:
     def _start(self, fault: int, seconds: float = float("inf")) -> "_Worker":
         if time.monotonic() >= self._deadline:
             raise OutOfTime
-        own = {_LOG: str(self._folder / f"{next(self._numbers)}.log"), _ACTIVE: str(fault)}
+        own = {LOG: str(self._folder / f"{next(self._numbers)}.log"), ACTIVE: str(fault)}
         worker = _Worker(self._command, self._cwd, self._env | own, self._deadline)
         self._all.append(worker)
         worker.wait_for_collection(seconds)
@@ -142,7 +140,7 @@ def _environment(env: Mapping[str, str], folder: Path) -> dict[str, str]:
     # All processes must give the tests the same names, and the threads of NumPy's library would rule out a fork.
     defaults = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
     ours = {
-        _PLAN: str(folder / "plan.json"),
+        PLAN: str(folder / "plan.json"),
         "PYTHONPATH": os.pathsep.join(filter(None, [str(folder), env.get("PYTHONPATH")])),
         "PYTEST_PLUGINS": ",".join(filter(None, [env.get("PYTEST_PLUGINS"), "covbot_guest.plugin"])),
         "PYTEST_DEBUG_TEMPROOT": str(folder),
@@ -182,10 +180,10 @@ class _Worker:
     def run(self, fault: int, tests: Sequence[str], limit: Callable[[str], float], keep_going: bool) -> list[Result]:
         known = set(self.collected.tests)  # a fault at import may change which cases there are
         tests = [test for test in tests if test in known]
+        job = json.dumps({"fault": fault, "tests": tests, "keep_going": keep_going})
         assert self._process.stdin
         with contextlib.suppress(OSError, ValueError):  # it has ended, which the lack of an answer shows
-            self._process.stdin.write(json.dumps({"fault": fault, "tests": tests, "keep_going": keep_going}).encode())
-            self._process.stdin.write(b"\n")
+            self._process.stdin.write(f"{job}\n".encode())
             self._process.stdin.flush()
         results: list[Result] = []
         for test in tests:
@@ -231,8 +229,8 @@ class _Worker:
         assert self._process.stdout
         with self._process.stdout as lines:
             for line in lines:
-                if line.startswith(_MARK) and line.endswith(b"\n"):
-                    self._answers.put(json.loads(line.removeprefix(_MARK)))
+                if line.startswith(MARK.encode()) and line.endswith(b"\n"):
+                    self._answers.put(json.loads(line[len(MARK) :]))
                 elif line.strip():
                     self._printed.append(line[:300])
         self._answers.put(None)

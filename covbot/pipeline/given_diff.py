@@ -32,7 +32,8 @@ def read_given_diff(name: str, host: Host, files: Collection[str], sources: Sour
         diff = [_in_its_encoding(file, sources) if file.path in files else file for file in diff]
     seen = set()
     for file in diff:
-        if problem := "is changed twice" if file.path and file.path in seen else _mismatch(file, files, sources):
+        problem = "is changed twice" if file.path and file.path in seen else _mismatch(file, files, sources)
+        if problem:
             advice = "Give one diff, from the base to the files as they are now, with paths from the repository's root."
             raise DiffError(f"{shown}: {file.path} {problem}. {advice}")
         seen.add(file.path)
@@ -95,8 +96,10 @@ def _mismatch(file: FileDiff, files: Collection[str], sources: Sources) -> str |
         return "has its lines withheld, as a binary file or a copy"
     lines = sources.lines(file.path)
     for number, text in file.added_text():
-        if number > len(lines) or (
-            text != lines[number - 1] and _UNRELIABLE.sub("", text) != _UNRELIABLE.sub("", lines[number - 1])
-        ):
+        if number > len(lines) or not _is_alike(text, lines[number - 1]):
             return f"does not have the diff's line {number}"
     return None
+
+
+def _is_alike(line: str, other: str) -> bool:
+    return line == other or _UNRELIABLE.sub("", line) == _UNRELIABLE.sub("", other)

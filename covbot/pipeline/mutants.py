@@ -63,16 +63,17 @@ def _files_that_ran(outcome: Outcome, detail: Detail) -> dict[str, Listing]:
 
 
 def _read_trials(session: Session, files: Collection[str], text: Sources, wanted: Collection[str]) -> list[Trial]:
-    from covbot.reports.mutants.placing import Checkout, read_mutants
+    from covbot.reports.mutants import read_mutants
     from covbot.reports.paths.index import FileIndex
 
-    repository, checkout = session.repository, Checkout(FileIndex(files), text.lines, wanted)
+    repository, index = session.repository, FileIndex(files)
     trials = []
     for name in session.settings.mutants:
         file = session.host.cwd / name
         if settings_file := session.loaded.from_branch.get("mutants"):
             require_in_work_tree("mutants", name, file, repository.root, settings_file)
-        trials.append(read_mutants(file, name, repository.relative(file.resolve().parent) or "", checkout))
+        folder = repository.relative(file.resolve().parent) or ""
+        trials.append(read_mutants(file, name, folder, index, text.lines, wanted))
     return trials
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covbot.errors import ReportError
-from covbot.reports.mutants.placing import Checkout, read_mutants
+from covbot.reports.mutants import read_mutants
 from covbot.reports.paths.index import FileIndex
 from tests.support.project import Project
 
@@ -291,7 +291,7 @@ def test_any_position_gives_a_mutant_inside_the_file_or_none(tmp_path_factory, l
     file = tmp_path_factory.getbasetemp() / "positions.json"
     file.write_text(json.dumps(report))
     try:
-        trial = read_mutants(file, "m.json", "", Checkout(FileIndex([ROOMS]), lambda _: SOURCE.splitlines(), [ROOMS]))
+        trial = read_mutants(file, "m.json", "", FileIndex([ROOMS]), lambda _: SOURCE.splitlines(), [ROOMS])
     except ReportError:
         assert 10**30 in (line, column, end_line, end_column)
     else:

@@ -1,6 +1,6 @@
 """The pytest plugin. It collects the tests once, and then runs those that covbot asks for. PYTEST_DONT_REWRITE
 
-Each job is a line of JSON on standard input. Each answer is a line of standard output that starts with `MARK`.
+Each job is a line of JSON on standard input. Each answer is a line of standard output that starts with `serving.MARK`.
 """
 
 from __future__ import annotations
@@ -18,8 +18,6 @@ from typing import Any
 import pytest
 
 from . import serving
-
-MARK = "covbot-answer:"
 
 # pytest is about to capture both streams.
 _jobs = os.fdopen(os.dup(0), "rb")
@@ -72,7 +70,8 @@ def pytest_fixture_setup(fixturedef: Any, request: Any) -> Generator[None, Any, 
     yield
     reached = _take_log()
     if reached and fixturedef.scope != "function":
-        users = [_name(item) for item in request.session.items if fixturedef.argname in _fixtures(item)]
+        items = request.session.items
+        users = [_name(item) for item in items if fixturedef.argname in getattr(item, "fixturenames", ())]
         _shared.update(dict.fromkeys(reached, users))
 
 
@@ -122,10 +121,6 @@ def _name(item: Any) -> str:
     return _names.get(item) or item.nodeid
 
 
-def _fixtures(item: Any) -> Any:
-    return getattr(item, "fixturenames", ())
-
-
 def _take_log() -> dict[str, str]:
     new = serving.switches.take()
     for key, words in new.items():
@@ -134,5 +129,5 @@ def _take_log() -> dict[str, str]:
 
 
 def _answer(_dumps: Any = json.dumps, **fields: Any) -> None:
-    _answers.write(f"\n{MARK}{_dumps(fields)}\n".encode())
+    _answers.write(f"\n{serving.MARK}{_dumps(fields)}\n".encode())
     _answers.flush()

@@ -17,6 +17,7 @@ from types import CodeType
 from typing import Any
 
 PLAN, LOG, ACTIVE = "COVBOT_MUTANT_PLAN", "COVBOT_MUTANT_LOG", "COVBOT_MUTANT"
+MARK = "covbot-answer:"
 NO_FAULT = -1
 # A wrong path must lead to nothing that the code could write or delete.
 _NO_FILE = f"{os.devnull}{os.sep}X"
