@@ -8,17 +8,16 @@ from typing import Any
 from covbot.cli.skip import leave_error_to_newer_python, leave_to_newer_python, skip_if_nothing_to_judge
 from covbot.errors import CovbotError, EventError, as_covbot_error
 from covbot.host import Host
-from covbot.model.posting import Failure, Posting, commenting, first_gate
+from covbot.model.posting import LONGEST_TEXT, Failure, Posting, commenting, first_gate
 from covbot.model.settings import Settings
 from covbot.pipeline import output_files, outputs
 from covbot.pipeline.inputs import names_reports
 from covbot.pipeline.revisions import Change, find_change
 from covbot.pipeline.run import Analysis, analyse
 from covbot.pipeline.session import Session, open_session
-from covbot.platforms.delivery import post
 from covbot.platforms.detect import detect
-from covbot.platforms.interface import Forge, Platform, Texts
-from covbot.platforms.saved import LONGEST_TEXT
+from covbot.platforms.forge import Delivery, Forge, Texts
+from covbot.platforms.interface import Platform
 from covbot.render.comment import CHECK, SUMMARY, render_dry_run, render_failure, render_markdown
 from covbot.settings.layering import apply
 from covbot.settings.load import salvage_name
@@ -94,9 +93,22 @@ def _announce(session: Session, posting: Posting, has_news: bool, comment: str) 
     platform.add_summary(render_markdown(posting.outcome, links, SUMMARY))
     if has_news and platform.forge:
         texts = Texts(comment, render_markdown(posting.outcome, links, CHECK))
-        post(platform, platform.forge, posting, texts, session.settings)
+        _post(platform, platform.forge, posting, texts, session.settings)
     elif has_news:
         platform.problem(f"Nothing was posted, since nothing says where to. {platform.remedies.no_forge}")
+
+
+def _post(platform: Platform, forge: Forge, posting: Posting, texts: Texts, settings: Settings) -> None:
+    """The log and the relay stand in for what this run's token may not post."""
+    if platform.run.relayed_by:
+        platform.save_for_relay(posting)
+        return
+    delivery = Delivery(forge, platform, posting, texts, settings, is_read_only=platform.run.is_read_only)
+    delivery.send()
+    if posting.outcome and not delivery.annotated:
+        platform.annotate(posting.outcome.annotations)
+    if not delivery.wrote and (delivery.refused or delivery.is_read_only) and posting.pr:
+        platform.save_for_relay(posting)
 
 
 def _suspend(page: Path, posting: Posting, has_news: bool) -> str:
@@ -156,4 +168,4 @@ def _publish_failure(
         if forge and head and not run.closed:  # a squash leaves nothing to judge, and the last verdict holds
             how = "none" if run.kind == "merge-queue" else commenting(None, settings)
             posting = Posting(head, pr, settings.name, how, failure=failure, gate=first_gate(settings))
-            post(platform, forge, posting, Texts(text, text), settings)
+            _post(platform, forge, posting, Texts(text, text), settings)

@@ -11,6 +11,10 @@ Conclusion = Literal["success", "failure", "neutral"]
 # Whether to make a comment if there is none, only to edit one that exists, or to leave comments alone.
 Commenting = Literal["start", "update", "none"]
 
+LONGEST_TEXT = 10_000  # in a result that is saved for the relay
+# https://docs.github.com/rest/checks/runs#update-a-check-run
+ANNOTATIONS_PER_REQUEST = 50
+
 
 class PullRequest(NamedTuple):
     """What the forge says about it now."""

@@ -9,7 +9,8 @@ from covbot.git.inert import InertClone
 from covbot.git.repository import Repository
 from covbot.host import Host
 from covbot.pipeline.session import out_of_reach
-from covbot.platforms.interface import Followed, Platform
+from covbot.platforms.interface import Platform
+from covbot.platforms.relay import Followed
 from covbot.reports.pack import Pack
 from covbot.settings.places import WRITTEN
 

@@ -220,13 +220,11 @@ def _into_branch(session: Session, branch: str, named_base: str | None, posted_h
 
 def _ask_for_base(session: Session, pr: int) -> tuple[str, str | None]:
     """For a CI system that gives a pull request's number, but not the branch that it goes into."""
-    from covbot.platforms.delivery import look_up
-
     forge, cause = session.platform.forge, "no forge is known to ask"
     if session.settings.offline:
         cause = "--offline forbids asking the forge"
     elif forge:
-        answer = look_up(forge, pr)
+        answer = forge.look_up(pr)
         if not isinstance(answer, str) and answer.base_branch:
             return answer.base_branch, answer.base if COMMIT_ID.fullmatch(answer.base or "") else None
         cause = f"neither does {forge.name} ({answer if isinstance(answer, str) else 'its answer has none'})"

@@ -10,7 +10,7 @@ from covbot.pipeline.revisions import Patch
 from covbot.pipeline.session import Session
 from covbot.pipeline.sources import Sources
 
-_SETS_WAIVE = re.compile(r"""\bwaive["']?\s*=""")
+_SETS_WAIVE = r"""\bwaive["']?\s*="""
 
 
 def apply_waiver(session: Session, outcome: Outcome, patch: Patch) -> Outcome:
@@ -45,7 +45,7 @@ def _adds_waive(diff: Diff, path: str, sources: Sources) -> bool:
         return False
     old_path = next(file.old_path for file in diff if file.path == path)
     before = {line.strip() for line in sources.old_lines(old_path)} if old_path else set()
-    return any(_SETS_WAIVE.search(line) and line.strip() not in before for line in sources.lines(path))
+    return any(re.search(_SETS_WAIVE, line) and line.strip() not in before for line in sources.lines(path))
 
 
 def _labels(session: Session) -> tuple[str, ...]:
@@ -56,9 +56,7 @@ def _labels(session: Session) -> tuple[str, ...]:
         return ()
     forge = session.platform.forge
     if number and forge and forge.token:
-        from covbot.platforms.delivery import look_up
-
-        answer = look_up(forge, number)
+        answer = forge.look_up(number)
     elif run.is_rerun:
         answer = "this job was run again, and has no token to ask with"
     else:

@@ -1,17 +1,22 @@
 """A forge's REST API: bounded retries and waits, paging, and writes that are never made twice."""
 
+import contextlib
 import json
 import queue
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urljoin
 
+from covbot import __version__
 from covbot.host import Host
-from covbot.model.posting import PullRequest
 
+if TYPE_CHECKING:  # it is imported only when a client is made
+    import requests
+
+USER_AGENT = f"covbot/{__version__}"
 TIMEOUT = 10  # seconds for a connection, and for each read
 _DEADLINE = 3  # timeouts, for a whole request
 _PAUSES = 0.3, 2.0  # before the second and the third attempt
@@ -20,14 +25,15 @@ _WAITING_BUDGET = 60  # for all of them
 _SILENCE_BUDGET = 1.5  # timeouts: once failed attempts have taken this long, none is repeated
 _MOST_PAGES = 100
 _MOST_REDIRECTS = 3
+_LARGEST_ANSWER = 64 << 20
 _MOVED = 301, 307, 308  # a renamed repository; a 302 or 303 leads to a page for signing in
 _SERVER_PATHS = "/user", "/version"  # every other path is below the repository's
 
 # With `unknown`, the server gave no answer or a 5xx, so the request may or may not have taken effect.
 ErrorKind = Literal["refused", "missing", "rejected", "limited", "unknown"]
 # What reading an answer raises when it is not of the shape that the forge documents.
-MISSHAPEN = KeyError, TypeError, AttributeError
-# The status, the headers with their names in lower case, and the content.
+MISSHAPEN = KeyError, TypeError, AttributeError, ValueError
+# The status, the headers by their names in lower case, and the content.
 Answer = tuple[int, Mapping[str, str], bytes | str]
 
 
@@ -39,28 +45,11 @@ class ApiError(Exception):
         self.wait = wait
 
 
-class Server(Protocol):
-    """What the API's callers need of its `Forge`."""
-
-    host: Host
-    name: str
-    repository: str
-    run_url: str | None
-
-    @property
-    def token(self) -> str: ...
-
-    @property
-    def url(self) -> str: ...
-
-    def pull_request(self, number: int) -> PullRequest: ...
-
-
 class Api(ABC):
-    """A forge adds `exchange` and `close`. The token is sent only to addresses below `url`."""
+    """A client adds `exchange` and `close`. `name` is the forge's. The token goes only to addresses below `url`."""
 
-    def __init__(self, forge: Server, url: str, repository_path: str, timeout: int = TIMEOUT) -> None:
-        self.forge, self.url, self.timeout = forge, url, timeout
+    def __init__(self, host: Host, name: str, url: str, repository_path: str, timeout: int = TIMEOUT) -> None:
+        self.host, self.name, self.url, self.timeout = host, name, url, timeout
         self._repository_path = repository_path
         self.sent = 0  # requests so far
         self.most: int | None = None  # requests in all
@@ -76,19 +65,13 @@ class Api(ABC):
         """Drops the connection. A later request opens another."""
 
     def get(self, path: str, **query: object) -> Any:
-        return self.persist(lambda: self._send("GET", path, query))[1]
+        return self._get(path, query)[1]
 
     def pages(self, path: str, key: str | None = None, **query: object) -> Iterator[Any]:
-        for page in range(1, _MOST_PAGES + 1):
-            place = {**query, "per_page": 100, "page": page}
-            headers, data = self.persist(lambda: self._send("GET", path, place))  # noqa: B023
-            items = data.get(key) if key and isinstance(data, dict) else data
-            if not isinstance(items, list):
-                raise self.misshapen()
+        for headers, items in self._each_page(path, key, {**query, "per_page": 100}):
             yield from items
             if 'rel="next"' not in headers.get("link", ""):
                 return
-        raise ApiError("rejected", f"the list has more than {_MOST_PAGES} pages")
 
     def write(self, verb: str, path: str, body: object = None, landed: Callable[[], Any] | None = None) -> Any:
         """Without `landed` the write must be safe to repeat. With it, an unclear failure is looked into first."""
@@ -123,7 +106,7 @@ class Api(ABC):
                 if error.kind == "limited":
                     self._wait_out(error)
                 elif error.kind == "unknown" and self._lost < _SILENCE_BUDGET * self.timeout:
-                    self.forge.host.sleep(pause)
+                    self.host.sleep(pause)
                 else:
                     raise
         return attempt()
@@ -154,16 +137,33 @@ class Api(ABC):
             raise error
         return result
 
-    def misshapen(self) -> ApiError:
-        return ApiError("rejected", f"the answer from {self.url} is not {self.forge.name}'s")
+    @contextlib.contextmanager
+    def checking_shape(self) -> Iterator[None]:
+        """For a block that reads answers. One that is not as the forge documents it becomes an `ApiError`."""
+        try:
+            yield
+        except MISSHAPEN:
+            raise self.misshapen() from None
 
-    def explained(self, error: Exception) -> ApiError:
-        """For an `ApiError`, or one of `MISSHAPEN`."""
-        return error if isinstance(error, ApiError) else self.misshapen()
+    def misshapen(self) -> ApiError:
+        return ApiError("rejected", f"the answer from {self.url} is not {self.name}'s")
 
     def no_answer(self, error: Exception) -> ApiError:
         """Names only the error's type, since its text can quote the request's headers."""
         return ApiError("unknown", f"no usable answer from {self.url} ({type(error).__name__})")
+
+    def _get(self, path: str, query: Mapping[str, object]) -> Any:
+        return self.persist(lambda: self._send("GET", path, query))
+
+    def _each_page(self, path: str, key: str | None, query: Mapping[str, object]) -> Iterator[Any]:
+        """The headers and the items of one page after another, for as long as the caller asks."""
+        for page in range(1, _MOST_PAGES + 1):
+            headers, data = self._get(path, {**query, "page": page})
+            items = data.get(key) if key and isinstance(data, dict) else data
+            if not isinstance(items, list):
+                raise self.misshapen()
+            yield headers, items
+        raise ApiError("rejected", f"the list has more than {_MOST_PAGES} pages")
 
     def _wait_out(self, limit: ApiError) -> None:
         """A forge may ban a client that goes on asking during a rate limit."""
@@ -171,7 +171,7 @@ class Api(ABC):
             self._final = limit
             raise limit
         self._waited += limit.wait
-        self.forge.host.sleep(limit.wait)
+        self.host.sleep(limit.wait)
 
     def _send(self, verb: str, path: str, query: Mapping[str, object] | None = None, body: object = None) -> Any:
         return self.bounded(lambda: self._request(verb, path, query or {}, body))
@@ -189,7 +189,7 @@ class Api(ABC):
         if 300 <= status < 400:
             raise ApiError("rejected", f"{self.url} answered with a redirect, which the token does not follow")
         if status >= 400:
-            raise failure(status, headers, self.forge.host.redact(_complaint(document)))
+            raise failure(status, headers, self.host.redact(_complaint(document)))
         if document is None and content:
             raise self.misshapen()
         return headers, document
@@ -201,6 +201,50 @@ class Api(ABC):
         except (KeyError, ValueError):
             return None
         return target.partition("?")[0] if target.startswith(f"{self.url}/") else None
+
+
+class RestApi(Api):
+    """Through requests, for Gitea and GitLab. `credentials` are the headers that hold the token."""
+
+    def __init__(self, host: Host, name: str, url: str, repository_path: str, credentials: Mapping[str, str]) -> None:
+        import requests
+
+        super().__init__(host, name, url, repository_path)
+        self._session = requests.Session()
+        self._session.auth = signing(credentials)
+        self._session.headers.update({"Accept": "application/json", "User-Agent": USER_AGENT})
+
+    def exchange(self, verb: str, url: str, query: dict[str, str], body: Any) -> Answer:
+        too_large = ApiError("rejected", f"the answer is larger than the limit of {_LARGEST_ANSWER >> 20} MiB")
+        try:
+            with self._session.request(
+                verb, url, query, json=body, timeout=self.timeout, allow_redirects=False, stream=True
+            ) as answer:
+                return answer.status_code, answer.headers, content_within(answer, _LARGEST_ANSWER, too_large)
+        except (OSError, ValueError) as error:  # all of requests' own errors are OSErrors
+            raise self.no_answer(error) from None
+
+    def close(self) -> None:
+        self._session.close()
+
+
+def signing(credentials: Mapping[str, str]) -> "Callable[[requests.PreparedRequest], requests.PreparedRequest]":
+    """To be given as `auth`, because requests would replace a plain header with a password from ~/.netrc."""
+
+    def sign(request: "requests.PreparedRequest") -> "requests.PreparedRequest":
+        request.headers.update(credentials)
+        return request
+
+    return sign
+
+
+def content_within(answer: "requests.Response", limit: int, too_large: Exception) -> bytes:
+    content = bytearray()
+    for chunk in answer.iter_content(1 << 16):
+        content += chunk
+        if len(content) > limit:
+            raise too_large
+    return bytes(content)
 
 
 def failure(status: int, headers: Mapping[str, str], detail: str) -> ApiError:

@@ -8,9 +8,11 @@ from covbot.errors import EventError
 from covbot.host import GitConfig
 from covbot.model.job import Job
 from covbot.model.naming import COMMIT_ID
-from covbot.platforms.forges import find_forge, parse_address, remote_url
+from covbot.platforms.api import ApiError
+from covbot.platforms.detect_forge import find_forge, parse_address, remote_url
+from covbot.platforms.forge import Forge
 from covbot.platforms.github.event import queue_run
-from covbot.platforms.interface import Checkout, Forge, Platform, Remedies, Run, count, is_set
+from covbot.platforms.interface import Checkout, Kind, Platform, Remedies, Run, count, is_set
 
 _TOKENS = "GITHUB_TOKEN, or in GITEA_TOKEN with GITEA_SERVER_URL"
 
@@ -44,15 +46,13 @@ class VariablesPlatform(Platform):
         return (*super().git_credentials(), ())
 
     def ask_about_branch(self, commit: str) -> bool:
-        from covbot.platforms.api import MISSHAPEN, ApiError
-
         forge, branch = self.forge, self.run.branch
         if not forge or not forge.token or not branch:
             return False
         try:
-            pulls = forge.pull_requests_with(commit)
-        except (ApiError, *MISSHAPEN) as error:
-            self.host.log(f"Could not ask for the pull request of {commit[:7]} ({forge.api.explained(error)}).")
+            pulls = forge.identified.pull_requests_with(commit)
+        except ApiError as error:
+            self.host.log(f"Could not ask for the pull request of {commit[:7]} ({error}).")
             return False
         for pull in pulls:
             if pull.is_open and pull.head == commit and pull.branch == branch and not self.names_pull_requests:
@@ -101,8 +101,8 @@ def branch_run(
     """A run that is not for a pull request."""
     if not tag and (queued := queue_run(branch or "", commit)):
         return queued
-    kind = Run("push" if is_push else "other")
-    return kind._replace(branch=tag or branch, default_branch=default_branch, is_tag=bool(tag), branch_build=not tag)
+    kind: Kind = "push" if is_push else "other"
+    return Run(kind, branch=tag or branch, default_branch=default_branch, is_tag=bool(tag), branch_build=not tag)
 
 
 class Jenkins(VariablesPlatform):

@@ -1,12 +1,12 @@
 """The one comment on a pull request, on any forge."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from covbot.model.naming import slug
 from covbot.model.posting import Posting
-from covbot.platforms.api import MISSHAPEN, Api, ApiError
+from covbot.platforms.api import Api, ApiError
 
 
 class Comment(NamedTuple):
@@ -21,7 +21,7 @@ class Thread:
 
     noun = "pull request"
     edit_verb = "PATCH"
-    job_account: str | None = None  # the author of what a job's own token posts
+    job_account: str | None = "github-actions[bot]"  # the author of what a job's own token posts
 
     def __init__(self, api: Api, number: int) -> None:
         self.api, self.number = api, number
@@ -58,23 +58,29 @@ class Thread:
         return [comment for comment in marked if comment.author == account]
 
 
-def post_comment(thread: Thread, posting: Posting, text: str) -> tuple[bool, str]:
+def author_id(item: Any) -> str:
+    """Of a comment or a review. Empty once the account is deleted."""
+    return str((item.get("user") or {}).get("id", ""))
+
+
+def post_comment(thread: Thread, posting: Posting, text: str, ask_for_head: Callable[[], str]) -> tuple[bool, str]:
     """Edits the comment, or starts it if the posting asks for that. Returns whether it wrote, and a log line."""
     api, where = thread.api, f"{thread.noun} {thread.number}"
     marker = f"<!-- covbot:{slug(posting.name)} -->" if posting.name else "<!-- covbot -->"
     body = {"body": f"{marker}\n{text}"}
     try:
-        own = thread.own_comments(marker)
-    except (ApiError, *MISSHAPEN) as error:
+        with api.checking_shape():
+            own = thread.own_comments(marker)
+    except ApiError as error:
         if not _is_red(posting):
             raise
-        api.forge.host.log(f"Could not look for an earlier comment: {api.explained(error)}.")
+        api.host.log(f"Could not look for an earlier comment: {error}.")
         own = []  # an earlier one may be green, and must not be the last word; the next run deletes the second
     else:
         if not own and posting.commenting != "start":
             return False, "Started no comment, since there is nothing to say."
     # Asked last, to leave a newer run the least time to slip in between.
-    if _has_moved_on(thread, posting, has_comment=bool(own)):
+    if _has_moved_on(ask_for_head, posting, has_comment=bool(own)):
         return False, f"Left the comment alone: {posting.head[:7]} is no longer the head of the {thread.noun}."
     # Two jobs that both found no comment have both made one.
     for duplicate in own[1:]:
@@ -86,10 +92,10 @@ def post_comment(thread: Thread, posting: Posting, text: str) -> tuple[bool, str
     return True, f"Commented on {where}."
 
 
-def _has_moved_on(thread: Thread, posting: Posting, *, has_comment: bool) -> bool:
+def _has_moved_on(ask_for_head: Callable[[], str], posting: Posting, *, has_comment: bool) -> bool:
     """If the forge does not say, bad news is posted anyway. Good news is not, since it could replace a newer red."""
     try:
-        return thread.api.forge.pull_request(thread.number).head != posting.head
+        return ask_for_head() != posting.head
     except ApiError as error:
         # A token that may only write to issues can comment, and cannot read the pull request.
         if error.kind == "refused" or _is_red(posting) or not has_comment:

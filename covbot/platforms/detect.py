@@ -1,9 +1,13 @@
 """Picks the platform from the environment."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from covbot.host import GitConfig, Host
-from covbot.platforms.interface import Forge, Platform, is_set
+from covbot.platforms.interface import Platform, is_set
+
+if TYPE_CHECKING:
+    from covbot.platforms.forge import Forge
 
 # Each is hidden in all output and from git, whichever platform this is.
 TOKEN_VARIABLES = ("GITHUB_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN", "GITLAB_TOKEN", "CI_JOB_TOKEN")
@@ -21,10 +25,10 @@ _JENKINS_JOB = "BUILD_NUMBER", "BRANCH_NAME", "CHANGE_ID", "GIT_COMMIT", "GIT_BR
 class UnknownCi(Platform):
     """A CI system that only sets `CI`. It does not say what the run is about, so the work tree is judged."""
 
-    def find_forge(self) -> Forge | None:
+    def find_forge(self) -> "Forge | None":
         if not self.env.get("GITHUB_REPOSITORY") and not self.env.get("GITEA_SERVER_URL"):
             return None
-        from covbot.platforms.forges import find_forge
+        from covbot.platforms.detect_forge import find_forge
 
         return find_forge(self.host)
 

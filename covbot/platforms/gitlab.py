@@ -5,17 +5,17 @@ The job's exit code is the gate. A commit status that matches no pipeline starts
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from urllib.parse import quote
 
 from covbot.host import GitConfig, Host
 from covbot.model.job import Job
-from covbot.model.posting import Posting, PullRequest
-from covbot.model.settings import Settings
-from covbot.platforms.api import Api
+from covbot.model.posting import PullRequest
+from covbot.platforms.api import RestApi
 from covbot.platforms.ci import VariablesPlatform, branch_run
 from covbot.platforms.comment import Comment, Thread
-from covbot.platforms.delivery import deliver_comment
-from covbot.platforms.interface import Checkout, Delivery, Forge, Remedies, Run, Texts, basic_auth, count, is_set
+from covbot.platforms.forge import Delivery, Forge, basic_auth
+from covbot.platforms.interface import Checkout, Remedies, Run, count, is_set
 
 
 class GitLabCi(VariablesPlatform):
@@ -27,13 +27,11 @@ class GitLabCi(VariablesPlatform):
         short_history="Set GIT_DEPTH to 0.",
         no_forge="CI_SERVER_URL and CI_PROJECT_ID are not set. The job's exit code is the gate.",
     )
-    run_variable = "CI_JOB_URL"
 
     def find_forge(self) -> Forge | None:
         """A fork's pipeline runs in the fork, while the merge request belongs to the project that it goes into."""
-        server = self.env.get("CI_SERVER_URL", "").rstrip("/") or self.env.get("CI_API_V4_URL", "").removesuffix(
-            "/api/v4"
-        )
+        of_api = self.env.get("CI_API_V4_URL", "").removesuffix("/api/v4")
+        server = self.env.get("CI_SERVER_URL", "").rstrip("/") or of_api
         project_id = self.text("CI_MERGE_REQUEST_PROJECT_ID", "CI_PROJECT_ID")
         path = self.text("CI_MERGE_REQUEST_PROJECT_PATH", "CI_PROJECT_PATH") or project_id
         return GitLab(self.host, server, path, project_id) if server and path else None
@@ -58,9 +56,9 @@ class GitLabCi(VariablesPlatform):
     def git_credentials(self) -> tuple[GitConfig, ...]:
         """The job's token can always fetch, and can push only where the project allows it."""
         server = self.env.get("CI_SERVER_URL", "").rstrip("/")
-        users = ("gitlab-ci-token", "CI_JOB_TOKEN"), ("oauth2", "GITLAB_TOKEN")
-        headers = (basic_auth(server, user, self.text(variable) or "") for user, variable in users)
-        return (*filter(None, headers), ())
+        as_job = basic_auth(server, "gitlab-ci-token", self.text("CI_JOB_TOKEN") or "")
+        as_account = basic_auth(server, "oauth2", self.text("GITLAB_TOKEN") or "")
+        return (*as_job, *as_account, ())
 
     def _merge_request(self, number: int) -> Run:
         tested, event = self.commit("CI_COMMIT_SHA"), self.text("CI_MERGE_REQUEST_EVENT_TYPE")
@@ -95,26 +93,23 @@ class GitLab(Forge):
         if self._has_only_job_token:
             self.token_variable = "CI_JOB_TOKEN"
 
-    def connect(self) -> Api:
-        from covbot.platforms.rest import RestApi
-
+    @cached_property
+    def api(self) -> RestApi:
         url = self.host.env.get("CI_API_V4_URL", "").rstrip("/") or f"{self.server_url}/api/v4"
         header = "JOB-TOKEN" if self._has_only_job_token else "PRIVATE-TOKEN"
-        return RestApi(self, url, f"/projects/{quote(self._project, safe='')}", {header: self.token})
+        return RestApi(self.host, self.name, url, f"/projects/{quote(self._project, safe='')}", {header: self.token})
 
     def pull_request(self, number: int) -> PullRequest:
         found = self.api.get(f"/merge_requests/{number}")
         base = (found.get("diff_refs") or {}).get("base_sha")  # empty for a moment after the request is opened
         return PullRequest(found["sha"], base, found["target_branch"], tuple(map(str, found["labels"])))
 
-    def thread(self, number: int) -> Thread:
-        return Notes(self.api, number)
-
-    def publish(self, delivery: Delivery, posting: Posting, texts: Texts, settings: Settings) -> None:
-        if not self._has_only_job_token:
-            deliver_comment(delivery, posting, without_quick_actions(texts.comment), "api")
+    def publish(self, delivery: Delivery) -> None:
+        posting = delivery.posting
+        if posting.pr and not self._has_only_job_token:
+            delivery.comment(Notes(self.api, posting.pr), without_quick_actions(delivery.texts.comment), "api")
         elif posting.pr and posting.commenting == "start":
-            is_fork = delivery.platform.run.from_fork
+            is_fork = delivery.is_read_only
             cause = "a fork's pipeline has no GITLAB_TOKEN" if is_fork else "GITLAB_TOKEN is not set, or is protected"
             self.host.log(f"No note was posted: {cause}. The job's exit code is the gate.")
 
@@ -132,6 +127,7 @@ class GitLab(Forge):
 class Notes(Thread):
     noun = "merge request"
     edit_verb = "PUT"
+    job_account = None
 
     @property
     def list_path(self) -> str:

@@ -3,10 +3,9 @@
 A `Platform` is a CI system, or the laptop. It describes the `Run`, writes to the job's log, and names the `Forge`: the
 server that hosts the pull request. The two are separate, so that Jenkins can post to GitHub or to Gitea.
 
-Every command imports this module and each platform, so they import an HTTP library only when they send a request.
+Every command imports this module, so it imports only what a run on a laptop needs.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -17,13 +16,12 @@ from covbot.host import GitConfig, Host
 from covbot.model.job import Job
 from covbot.model.notice import Notice
 from covbot.model.outcome import Annotation, Outcome
-from covbot.model.posting import Posting, PullRequest
-from covbot.model.settings import Settings
 
 if TYPE_CHECKING:
     from covbot.git.repository import Repository
-    from covbot.platforms.api import Api
-    from covbot.platforms.comment import Thread
+    from covbot.model.posting import Posting
+    from covbot.platforms.forge import Forge
+    from covbot.platforms.relay import Followed, Relayed
 
 # A `relay` run follows another run, and may post for it. An `other` run was started by hand, by a schedule or the like.
 # A `local` run is one that no CI system describes.
@@ -75,24 +73,6 @@ class Run(NamedTuple):
         return self.from_fork and not self.settings_from_base
 
 
-class Touching(NamedTuple):
-    """A pull request that holds a certain commit."""
-
-    number: int
-    is_open: bool
-    head: str
-    branch: str
-    base_branch: str
-    merged_as: str | None
-
-
-class Texts(NamedTuple):
-    """A posting's Markdown."""
-
-    comment: str
-    summary: str  # for a check, which has room for more rows
-
-
 class Remedies(NamedTuple):
     """What to tell the user, in the words of their CI system."""
 
@@ -101,97 +81,6 @@ class Remedies(NamedTuple):
     short_history: str = "Fetch it before covbot runs, or clone with the whole history."
     not_the_pull_request: str = "Check out its head."  # may hold {pr}
     no_forge: str = "Use covbot check or --dry-run, or set GITHUB_REPOSITORY to OWNER/NAME, or GITEA_SERVER_URL."
-
-
-class Forge(ABC):
-    """One repository on one server. Its methods raise `ApiError`; `delivery` turns that into a line in the log."""
-
-    name: str  # "GitHub"
-    token_variable: str  # must be one of `detect.TOKEN_VARIABLES`
-    git_user = "x-access-token"  # the user name that goes with the token, for git
-
-    def __init__(self, host: Host, server_url: str, repository: str, run_url: str | None) -> None:
-        self.host = host
-        self.server_url = server_url  # without a slash at the end
-        self.repository = repository  # "owner/name"
-        self.run_url = run_url  # the CI system's page for this run
-
-    @property
-    def token(self) -> str:
-        return self.host.env.get(self.token_variable, "").strip()
-
-    @property
-    def signs_git_in(self) -> bool:
-        return True
-
-    @property
-    def url(self) -> str:
-        """The repository's page. The views add the paths of files and lines, by `Platform.wording`."""
-        return f"{self.server_url}/{self.repository}"
-
-    @cached_property
-    def api(self) -> "Api":
-        return self.connect()
-
-    @abstractmethod
-    def connect(self) -> "Api":
-        """Imports the HTTP client, and sends nothing yet."""
-
-    @abstractmethod
-    def pull_request(self, number: int) -> PullRequest: ...
-
-    def pull_requests_with(self, commit: str) -> list[Touching]:
-        """Empty on a forge that is not asked."""
-        return []
-
-    @abstractmethod
-    def thread(self, number: int) -> "Thread":
-        """The comments of a pull request."""
-
-    @abstractmethod
-    def publish(self, delivery: "Delivery", posting: Posting, texts: Texts, settings: Settings) -> None:
-        """Posts each part inside `delivery.part_of`, and the comment with `delivery.deliver_comment`."""
-
-    @abstractmethod
-    def remedy(self, status: int | None, message: str, permission: str) -> str:
-        """What to do about a request that was refused. `permission` is what `publish` gave to `part_of`."""
-
-    def fork_remedy(self, permission: str) -> str:
-        """Takes the place of `remedy` in a fork's run."""
-        return f"A fork's token is read-only, even with {permission}: write."
-
-
-class Delivery:
-    """What has become of one posting so far."""
-
-    def __init__(self, platform: "Platform", forge: Forge) -> None:
-        self.platform, self.forge = platform, forge
-        self.wrote = False  # a comment that was left alone is no sign that the token can write
-        self.annotated = False
-        self.refused: set[str] = set()  # permissions
-
-
-class Followed(NamedTuple):
-    """What the workflows that a relay follows have left for it to judge."""
-
-    head: str = ""
-    packs: Sequence[Path] = ()
-    folder: Path = Path()  # a private one, for the commit
-    pending: str = ""  # why there is nothing to judge, if so
-
-
-class Saved(NamedTuple):
-    posting: Posting
-    labels: tuple[str, ...] = ()  # as the forge gives them for its pull request
-    page_url: str | None = None
-    is_stand_in: bool = False  # for a result that should have been saved, and was not
-
-
-class Relayed(NamedTuple):
-    """What an earlier run or job saved for the relay."""
-
-    results: list[Saved]
-    refusals: list[str]
 
 
 class Platform:
@@ -210,14 +99,14 @@ class Platform:
         return self.read_run()
 
     @cached_property
-    def forge(self) -> Forge | None:
+    def forge(self) -> "Forge | None":
         return self.find_forge()
 
     def read_run(self) -> Run:
         """Raises `EventError` if the CI system's description is damaged."""
         return Run()
 
-    def find_forge(self) -> Forge | None:
+    def find_forge(self) -> "Forge | None":
         """Sends no request and raises nothing."""
         return None
 
@@ -238,10 +127,7 @@ class Platform:
 
     def git_credentials(self) -> tuple[GitConfig, ...]:
         """Ways for git to sign in to a remote, tried in turn while it is denied. An empty one leaves it to git."""
-        forge = self.forge
-        if not forge or not forge.token or not forge.signs_git_in:
-            return ()
-        return (basic_auth(forge.server_url, forge.git_user, forge.token),)
+        return self.forge.git_credentials() if self.forge else ()
 
     # The log, and the job's page
 
@@ -282,27 +168,17 @@ class Platform:
 
     # The relay
 
-    def follow(self) -> Followed | None:
+    def follow(self) -> "Followed | None":
         """None unless this job judges for a relay. Then `run` becomes that of the workflows that it follows."""
         return None
 
-    def save_for_relay(self, posting: Posting) -> None:
+    def save_for_relay(self, posting: "Posting") -> None:
         """Keeps a result that this run's token could not post."""
 
-    def collect_for_relay(self) -> Relayed:
+    def collect_for_relay(self) -> "Relayed":
         raise EventError(
             "covbot relay needs a workflow_run event and GITHUB_TOKEN. covbot init --relay writes its workflow."
         )
-
-
-def basic_auth(server_url: str, user: str, token: str) -> GitConfig:
-    """Git sends the header to this server alone. The empty value drops an earlier one, since GitHub refuses two."""
-    if not token or not server_url:
-        return ()
-    import base64
-
-    secret = base64.b64encode(f"{user}:{token}".encode(errors="surrogateescape")).decode()
-    return tuple((f"http.{server_url}/.extraheader", value) for value in ("", f"Authorization: Basic {secret}"))
 
 
 def is_set(env: Mapping[str, str], name: str) -> bool:

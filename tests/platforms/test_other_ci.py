@@ -5,7 +5,7 @@ import pytest
 from covbot.host import Host
 from covbot.model.job import Job
 from covbot.platforms.detect import detect
-from covbot.platforms.forges import parse_address
+from covbot.platforms.detect_forge import parse_address
 from tests.platforms.github.scenes import BEFORE, RESTOCKED, ROUTES_HITS, lower, reported, restock
 from tests.support.github import PERSON, REPOSITORY
 from tests.support.project import STOCK, Project, assignments

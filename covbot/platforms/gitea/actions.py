@@ -4,17 +4,18 @@ import contextlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from covbot.errors import EventError
 from covbot.git.repository import Repository
 from covbot.model.notice import Notice
 from covbot.model.outcome import Annotation
 from covbot.model.posting import Posting
-from covbot.platforms.forges import as_gitea, gitea_server, parse_address
+from covbot.platforms.detect_forge import as_gitea, gitea_server, parse_address
+from covbot.platforms.forge import Forge
 from covbot.platforms.gitea.forge import Gitea
 from covbot.platforms.github.actions import GitHubActions
 from covbot.platforms.github.forge import GitHub
-from covbot.platforms.interface import Forge, Relayed
 
 
 class GiteaActions(GitHubActions):
@@ -35,7 +36,7 @@ class GiteaActions(GitHubActions):
         is_for_this_server = gitea_server(self.host) in ("", forge.server_url)
         if not github.token and self.env.get(Gitea.token_variable) and is_for_this_server:
             forge.token_variable = Gitea.token_variable
-        forge.page_url = self._repository_page(forge.repository) or forge.page_url
+        forge.url = self._repository_page(forge.repository) or forge.url
         run_id, run_number = self.env.get("GITHUB_RUN_ID", ""), self.env.get("GITHUB_RUN_NUMBER", "")
         forge.run_id = run_id if run_id.isdecimal() else None
         forge.run_url = f"{forge.url}/actions/runs/{run_number}" if run_number.isdecimal() else None
@@ -61,11 +62,11 @@ class GiteaActions(GitHubActions):
     def save_for_relay(self, posting: Posting) -> None:
         """There is no relay to save for."""
 
-    def collect_for_relay(self) -> Relayed:
+    def collect_for_relay(self) -> NoReturn:
         raise EventError("covbot relay works only on GitHub. Remove its workflow, and require the test job's status.")
 
     def _repository_page(self, repository: str) -> str | None:
-        """The payload has the server's public address. GITHUB_SERVER_URL is the one that the runner registered with."""
+        """The payload has the server's public address. The runner often reaches it by a name that no browser knows."""
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
             payload = json.loads(Path(self.env.get("GITHUB_EVENT_PATH", "")).read_bytes())
             if address := parse_address(payload["repository"]["html_url"]):

@@ -12,8 +12,9 @@ from covbot.model.naming import slug
 from covbot.model.notice import counted
 from covbot.model.outcome import Annotation
 from covbot.model.posting import Posting
-from covbot.platforms.api import ApiError
-from covbot.platforms.gitea.client import GiteaApi, author_of
+from covbot.platforms.api import Api, ApiError
+from covbot.platforms.comment import author_id
+from covbot.platforms.forge import Forge
 from covbot.render import markdown
 from covbot.text import encodable
 
@@ -46,15 +47,15 @@ class Plan(NamedTuple):
     add: dict[Place, str]
 
 
-def post_marks(api: GiteaApi, number: int, posting: Posting, annotations: Sequence[Annotation]) -> str:
-    """Makes the pull request's marks those of `annotations`. Returns a line for the log."""
-    path = f"/pulls/{number}/reviews"
+def post_marks(forge: Forge, account: str, number: int, posting: Posting, annotations: Sequence[Annotation]) -> str:
+    """Makes the pull request's marks those of `annotations`. `account` is the token's. Returns a line for the log."""
+    api, path = forge.api, f"/pulls/{number}/reviews"
     marker = f"{_ANY_MARK}:{slug(posting.name)} -->" if posting.name else f"{_ANY_MARK} -->"
     wanted = {
-        (encodable(note.path), note.end_line): api.forge.host.redact(f"{marker}\n{_text(note)}") for note in annotations
+        (encodable(note.path), note.end_line): api.host.redact(f"{marker}\n{_text(note)}") for note in annotations
     }
-    own, replies = _read(api, path, marker)
-    if api.forge.pull_request(number).head != posting.head:
+    own, replies = _read(api, account, path, marker)
+    if forge.pull_request(number).head != posting.head:
         return f"Left the line marks alone: {posting.head[:7]} is no longer the head of the pull request."
     plan = _plan(own, replies, wanted, posting.head)
     _delete(api, path, plan.delete)
@@ -66,7 +67,7 @@ def post_marks(api: GiteaApi, number: int, posting: Posting, annotations: Sequen
 
         def landed() -> bool:
             """Gitea gathers the marks in a draft and then submits it. A second attempt must not find half of them."""
-            new = [mark for mark in _read(api, path, marker)[0] if mark.id not in known]
+            new = [mark for mark in _read(api, account, path, marker)[0] if mark.id not in known]
             _delete(api, path, [mark for mark in new if mark.review.is_draft])
             return any(not mark.review.is_draft for mark in new)
 
@@ -74,15 +75,12 @@ def post_marks(api: GiteaApi, number: int, posting: Posting, annotations: Sequen
     return f"Marked {counted(len(wanted), 'place')} in the diff of pull request {number}."
 
 
-def _read(api: GiteaApi, path: str, marker: str) -> tuple[list[LineComment], list[LineComment]]:
+def _read(api: Api, account: str, path: str, marker: str) -> tuple[list[LineComment], list[LineComment]]:
     """This run's earlier marks, and everything that people wrote on lines."""
 
     def comments(review: Review) -> list[LineComment]:
         return [_line_comment(found, review) for found in api.get(f"{path}/{review.id}/comments")]
 
-    account = api.account()
-    if not account:
-        raise ApiError("rejected", "the token may not ask whose it is. Give it the scope read:user")
     reviews = [review for review in map(_review, api.pages(path)) if review.size]
     found = [comment for review in reviews if review.author == account for comment in comments(review)]
     if any(comment.review.is_draft and not comment.text.startswith(_ANY_MARK) for comment in found):
@@ -109,7 +107,7 @@ def _plan(own: Sequence[LineComment], replies: Sequence[LineComment], wanted: di
     return plan
 
 
-def _delete(api: GiteaApi, path: str, marks: Sequence[LineComment]) -> None:
+def _delete(api: Api, path: str, marks: Sequence[LineComment]) -> None:
     """Deleting a review deletes the replies in it too, so it goes whole only if it holds nothing else."""
     for review in dict.fromkeys(mark.review for mark in marks):
         singly = [f"/issues/comments/{mark.id}" for mark in marks if mark.review == review]
@@ -144,10 +142,10 @@ def _settled(text: str) -> str:
 
 def _review(found: Any) -> Review:
     return Review(
-        found["id"], author_of(found), found["commit_id"], found["state"] == "PENDING", found["comments_count"]
+        found["id"], author_id(found), found["commit_id"], found["state"] == "PENDING", found["comments_count"]
     )
 
 
 def _line_comment(found: Any, review: Review) -> LineComment:
     place = found["path"], found["position"]
-    return LineComment(found["id"], review, place, found["body"], author_of(found), bool(found.get("resolver")))
+    return LineComment(found["id"], review, place, found["body"], author_id(found), bool(found.get("resolver")))

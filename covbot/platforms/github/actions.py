@@ -14,12 +14,14 @@ from covbot.model.naming import artifact_name
 from covbot.model.notice import Notice
 from covbot.model.outcome import Annotation, Outcome
 from covbot.model.posting import Posting
+from covbot.platforms.forge import Forge
 from covbot.platforms.github.event import Event, read_event
 from covbot.platforms.github.forge import GitHub
-from covbot.platforms.interface import Followed, Forge, Platform, Relayed, Remedies, Run, Wording, count
+from covbot.platforms.interface import Platform, Remedies, Run, Wording, count
 
 if TYPE_CHECKING:
     from covbot.platforms.github.runs import Follower
+    from covbot.platforms.relay import Followed, Relayed
 
 _MOST_ANNOTATIONS = 10  # the runner shows this many of one level for a step
 _COMMAND_START = re.compile(r"(^|[\r\n])([^\S\r\n]*):(?=:)")
@@ -108,7 +110,7 @@ class GitHubActions(Platform):
 
         return check_own_run(self.forge, repository, self._workflow_path, packs) if self.forge else []
 
-    def follow(self) -> Followed | None:
+    def follow(self) -> "Followed | None":
         trigger, forge = self._event.trigger, self.forge
         if not trigger or not forge or not (relay := self._as_relay()):
             return None
@@ -123,7 +125,7 @@ class GitHubActions(Platform):
     def save_for_relay(self, posting: Posting) -> None:
         import tempfile
 
-        from covbot.platforms.saved import result_text
+        from covbot.platforms.relay import result_text
 
         try:
             file = Path(tempfile.mkdtemp(prefix="covbot-", dir=self.env.get("RUNNER_TEMP") or None), "result.json")
@@ -135,7 +137,10 @@ class GitHubActions(Platform):
         if not self.run.relayed_by:
             self.host.log("Nothing was posted. The result is in the job summary, and saved for covbot relay.")
 
-    def collect_for_relay(self) -> Relayed:
+    def collect_for_relay(self) -> "Relayed":
+        from covbot.platforms.github.artifacts import collect_results
+        from covbot.platforms.relay import Relayed
+
         trigger, forge = self._event.trigger, self.forge
         is_own_run = bool(trigger and self._as_relay())
         if not trigger or not forge or not forge.token or not (is_own_run or trigger.ended):
@@ -144,11 +149,8 @@ class GitHubActions(Platform):
         if trigger.event != "pull_request" and not (is_own_run and trigger.event == "merge_group"):
             self.host.print(f"Run {run_id} was not for a pull request, so there is nothing to relay.")
             return Relayed([], [])
-        from covbot.platforms.delivery import reading
-        from covbot.platforms.github.results import collect
-
-        with reading(forge, f"the results of run {run_id}", "actions: read and pull-requests: write") as api:
-            return collect(api, trigger, run_id, is_own_run=is_own_run)
+        with forge.reading(f"the results of run {run_id}", "actions: read and pull-requests: write"):
+            return collect_results(forge, trigger, run_id, is_own_run=is_own_run)
 
     def _as_relay(self) -> tuple[list[str], Repository] | None:
         """The workflows that this one lists and the checkout, if its file there is that of a relay that judges."""

@@ -10,9 +10,8 @@ from covbot.git.repository import Repository
 from covbot.model.job import newest_packs
 from covbot.model.notice import Notice, some
 from covbot.platforms.api import Api
-from covbot.platforms.delivery import DeniedError, reading
+from covbot.platforms.forge import DeniedError, Forge
 from covbot.platforms.github.workflow import Leg, committed, may_pack, read_legs
-from covbot.platforms.interface import Forge
 
 _ENDINGS = {"cancelled": "was cancelled", "timed_out": "timed out"}
 _MOST_NAMED = 5
@@ -46,7 +45,7 @@ def check_own_run(forge: Forge, repository: Repository, path: str, packs: Collec
     if not forge.token or not legs:
         return [_cannot_tell(f"It could not read {path} from the checkout." if forge.token else "It has no token.")]
     try:
-        with reading(forge, "the jobs of this run", "actions: read") as api:
+        with forge.reading("the jobs of this run", "actions: read") as api:
             for pause in 0, _SECONDS_TO_SETTLE:  # the list can lag behind a job that has just ended
                 forge.host.sleep(pause)
                 lost = lost_jobs(list_jobs(api, int(env["GITHUB_RUN_ID"])), legs, packs, asking=asking)

@@ -14,14 +14,14 @@ from covbot.model.job import PACK_SUFFIX, newest_packs
 from covbot.model.naming import commit_id
 from covbot.model.notice import some
 from covbot.platforms.api import Api
-from covbot.platforms.delivery import reading
-from covbot.platforms.github.artifacts import download, newest_artifacts
+from covbot.platforms.forge import Forge
+from covbot.platforms.github.artifacts import download, newest_artifacts, open_pulls
 from covbot.platforms.github.event import Trigger, queue_run
 from covbot.platforms.github.forge import label_names
 from covbot.platforms.github.jobs import list_jobs, lost_jobs, refusal
-from covbot.platforms.github.results import open_pulls
 from covbot.platforms.github.workflow import Leg, committed, read_legs, read_workflow
-from covbot.platforms.interface import Followed, Forge, Platform, Run
+from covbot.platforms.interface import Platform, Run
+from covbot.platforms.relay import Followed
 
 MOST_PACKS = 500  # each takes one of the 1,000 requests that a repository's jobs may make in an hour
 LARGEST_PACK, LARGEST_TOTAL = 64 << 20, 1 << 30
@@ -65,7 +65,7 @@ class Follower:
         trigger, env = self._trigger, platform.env
         if trigger.event not in ("pull_request", "merge_group", "push"):
             return Followed(pending=f"The relay does not judge runs that {trigger.event} started.")
-        with reading(self._forge, f"the runs of {trigger.head[:7]}", _PERMISSIONS) as api:
+        with self._forge.reading(f"the runs of {trigger.head[:7]}", _PERMISSIONS) as api:
             runs = _runs_for(api, trigger, self._listed)
             if waiting := [run.workflow for run in runs if run.conclusion in _NOT_ENDED]:
                 return Followed(pending=f"Waiting for {some(waiting)}. The last run to end starts the relay again.")
@@ -76,13 +76,13 @@ class Follower:
             trusted = self._workspace.head if platform.run.kind == "merge-queue" else commit_id(env["GITHUB_SHA"])
             platform.run = run._replace(relayed_by=trusted, settings_from_base=True)
             folder = Path(tempfile.mkdtemp(prefix="covbot-", dir=env.get("RUNNER_TEMP") or None))
-            self._packs = _download_packs(api, runs, folder / "packs")
+            self._packs = _download_packs(self._forge, runs, folder / "packs")
         return Followed(trigger.head, [file for files in self._packs.values() for file in files], folder)
 
     def whole_packs(self, tested: Repository) -> list[Path]:
         """Raises if a job of one of the runs should have packed and did not."""
         lost = []
-        with reading(self._forge, "the jobs of the runs", _PERMISSIONS) as api:
+        with self._forge.reading("the jobs of the runs", _PERMISSIONS) as api:
             for run, files in self._packs.items():
                 ran, passed = list_jobs(api, run.id), run.conclusion in ("success", "skipped")
                 legs = self._legs(run, tested)
@@ -134,7 +134,7 @@ def _runs_for(api: Api, trigger: Trigger, listed: Listed) -> list[WorkflowRun]:
     """The newest run of each listed workflow. One that path filters skip has none."""
     runs = _newest_runs(api, trigger, listed)
     if not runs:  # the event that started the relay starts them too, and perhaps a moment later
-        api.forge.host.sleep(_SECONDS_FOR_RUNS_TO_APPEAR)
+        api.host.sleep(_SECONDS_FOR_RUNS_TO_APPEAR)
         runs = _newest_runs(api, trigger, listed)
     # The list can lag, and two relays would then each leave the verdict to the other.
     return [
@@ -142,10 +142,10 @@ def _runs_for(api: Api, trigger: Trigger, listed: Listed) -> list[WorkflowRun]:
     ]
 
 
-def _download_packs(api: Api, runs: Sequence[WorkflowRun], folder: Path) -> dict[WorkflowRun, list[Path]]:
+def _download_packs(forge: Forge, runs: Sequence[WorkflowRun], folder: Path) -> dict[WorkflowRun, list[Path]]:
     wanted = []
     for run in runs:
-        artifacts = newest_artifacts(api, run.id)
+        artifacts = newest_artifacts(forge.api, run.id)
         wanted += [(run, artifacts[name]) for name in newest_packs(artifacts)]
     if len(wanted) > MOST_PACKS:
         raise ResultError(f"The runs have {len(wanted):,} packs, and the limit is {MOST_PACKS}. Pack fewer jobs.")
@@ -155,7 +155,7 @@ def _download_packs(api: Api, runs: Sequence[WorkflowRun], folder: Path) -> dict
     def save(pair: tuple[WorkflowRun, Any]) -> Path:
         run, artifact = pair
         try:
-            data = download(api, artifact, LARGEST_PACK, LARGEST_PACK)
+            data = download(forge, artifact, LARGEST_PACK, LARGEST_PACK)
         except ResultError as error:
             raise ResultError(f"The artifact {artifact['name']} of {run.workflow} {error}.") from None
         sizes.append(len(data))

@@ -8,8 +8,7 @@ import pytest
 
 from covbot.host import Host
 from covbot.platforms.api import ApiError
-from covbot.platforms.github.client import GitHubApi
-from covbot.platforms.github.forge import GitHub
+from covbot.platforms.github.forge import GitHub, GitHubApi
 from tests.platforms.github.scenes import BEFORE, add_striped, commands, pull, reported, restock, store
 from tests.support.github import ACTIONS_BOT
 from tests.support.github.wire import Response, Server

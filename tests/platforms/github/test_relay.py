@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from covbot.errors import ResultError
-from covbot.platforms.github.results import LARGEST_ARCHIVE, LARGEST_RESULT
-from covbot.platforms.saved import open_result
+from covbot.platforms.github.artifacts import LARGEST_ARCHIVE, LARGEST_RESULT
+from covbot.platforms.relay import open_result
 from covbot.render.comment import COMMENT, Links, render_markdown
 from tests.platforms.github.scenes import BEFORE, pull, reported, restock, store
 from tests.platforms.github.test_hostile_names import links, obeyed, rendered

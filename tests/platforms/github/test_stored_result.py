@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from covbot.model.tally import Rounding
-from covbot.platforms.saved import open_result
+from covbot.platforms.relay import open_result
 from covbot.render.comment import COMMENT, Links, render_markdown
 from covbot.render.json_document import plain
 

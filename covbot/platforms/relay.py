@@ -1,24 +1,51 @@
-"""The result that a fork's run saves for the relay. On opening, each value is held to the model's types and limits."""
+"""What other runs leave for a relay: packs to judge, or a saved result to post.
+
+On opening a saved result, each value is held to the model's types and limits.
+"""
 
 import json
 import math
 import types
 import typing
+from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 from covbot.analysis.waiver import LONGEST_REASON
 from covbot.errors import ResultError
 from covbot.model.naming import COMMIT_ID, LONGEST_NAME, is_gate_name
 from covbot.model.outcome import Outcome
-from covbot.model.posting import Posting
+from covbot.model.posting import LONGEST_TEXT, Posting
 from covbot.model.tally import Rounding
 from covbot.render.json_document import plain
 
 FORMAT = 1
-LONGEST_TEXT = 10_000
 _LARGEST_NUMBER = 10**10
 _MOST_GATES, _MOST_ANNOTATIONS, _MOST_TESTS, _MOST_ROWS = 100, 1000, 3, 100_000
+
+
+class Followed(NamedTuple):
+    """What the workflows that a relay follows have left for it to judge."""
+
+    head: str = ""
+    packs: Sequence[Path] = ()
+    folder: Path = Path()  # a private one, for the commit
+    pending: str = ""  # why there is nothing to judge, if so
+
+
+class Saved(NamedTuple):
+    posting: Posting
+    labels: tuple[str, ...] = ()  # as the forge gives them for its pull request
+    page_url: str | None = None
+    is_stand_in: bool = False  # for a result that should have been saved, and was not
+
+
+class Relayed(NamedTuple):
+    """What an earlier run or job saved for the relay."""
+
+    results: list[Saved]
+    refusals: list[str]
 
 
 def result_text(posting: Posting) -> str:

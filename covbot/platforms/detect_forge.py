@@ -6,19 +6,14 @@ says which repository is meant, and never which server: anyone can get a remote 
 
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from covbot.errors import CovbotError
+from covbot.git.repository import Repository
 from covbot.host import Host
-from covbot.model.posting import Posting, PullRequest
-from covbot.model.settings import Settings
+from covbot.platforms.forge import Forge
 from covbot.platforms.gitea.forge import Gitea
 from covbot.platforms.github.forge import PUBLIC_SERVER, REPOSITORY, GitHub
-from covbot.platforms.interface import Delivery, Forge, Texts, Touching
-
-if TYPE_CHECKING:
-    from covbot.platforms.api import Api
-    from covbot.platforms.comment import Thread
 
 _HOST = r"(?P<host>[A-Za-z0-9.-]+)"
 _URL = re.compile(rf"(?P<scheme>https?|ssh|git)://(?:[^/]*@)?{_HOST}(?P<port>:\d+)?/(?P<path>.*)")
@@ -51,7 +46,7 @@ def find_forge(host: Host, address: Address | None = None, run_url: str | None =
         return _named_gitea(host, address, run_url) or github
     # GITHUB_SERVER_URL may name a Gitea, as it does in Gitea's own Actions.
     if not host.env.get("GITHUB_API_URL"):
-        return _GitHubOrGitea(github)
+        return _GitHubOrGitea(host, github.server_url, github.repository, run_url)
     if github.api_url.endswith("/api/v1"):
         return as_gitea(github)
     return _named_gitea(host, address, run_url) or github
@@ -75,8 +70,6 @@ def gitea_server(host: Host) -> str:
 
 def remote_url(host: Host) -> str:
     """That of `upstream` or `origin`, where no CI system gives the repository's."""
-    from covbot.git.repository import Repository
-
     try:
         repository = Repository.open(host)
         remote = repository.usual_remote
@@ -95,38 +88,12 @@ def _named_gitea(host: Host, address: Address | None, run_url: str | None) -> Gi
     return Gitea(host, server, repository, run_url) if server and REPOSITORY.fullmatch(repository) else None
 
 
-class _GitHubOrGitea(Forge):
+class _GitHubOrGitea(GitHub):
     """A server that GITHUB_SERVER_URL names, with no API address to tell by. It is asked before the first request."""
 
     name = "the forge"
-    token_variable = GitHub.token_variable
-
-    def __init__(self, github: GitHub) -> None:
-        super().__init__(github.host, github.server_url, github.repository, github.run_url)
-        self._github = github
 
     @cached_property
-    def _found(self) -> Forge:
-        from covbot.platforms.gitea.client import is_gitea
-
-        gitea = as_gitea(self._github)
-        return gitea if is_gitea(gitea, gitea.api_url) else self._github
-
-    def connect(self) -> "Api":
-        return self._found.api
-
-    def pull_request(self, number: int) -> PullRequest:
-        return self._found.pull_request(number)
-
-    def pull_requests_with(self, commit: str) -> list[Touching]:
-        return self._found.pull_requests_with(commit)
-
-    def thread(self, number: int) -> "Thread":
-        return self._found.thread(number)
-
-    def publish(self, delivery: Delivery, posting: Posting, texts: Texts, settings: Settings) -> None:
-        delivery.forge = self._found
-        self._found.publish(delivery, posting, texts, settings)
-
-    def remedy(self, status: int | None, message: str, permission: str) -> str:
-        return self._found.remedy(status, message, permission)
+    def identified(self) -> Forge:
+        gitea = as_gitea(self)
+        return gitea if gitea.answers() else GitHub(self.host, self.server_url, self.repository, self.run_url)
