@@ -8,10 +8,9 @@ import pytest
 import yaml
 
 from covbot import __version__
-from covbot.cli.init.actions import new_workflow
+from covbot.cli.init.actions import RELAY, new_workflow, relay_workflow
 from covbot.cli.init.plan import Facts
 from covbot.cli.init.recipes import find_recipe
-from covbot.cli.init.relay import RELAY, relay_workflow
 from covbot.model.settings import Settings
 from tests.action.parser import parser_errors
 from tests.support.project import WORKFLOW, Project, run_covbot

@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from covbot import __version__
+from covbot.cli.init.actions import RELAY
 from covbot.cli.init.existing import runs_tests
-from covbot.cli.init.relay import RELAY
 from tests.action.parser import parser_errors
 from tests.support.project import WORKFLOW
 

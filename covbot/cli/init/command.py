@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from covbot import __version__
-from covbot.cli.init.actions import for_actions
+from covbot.cli.init.actions import RELAY, for_actions
 from covbot.cli.init.document import Document, patch
 from covbot.cli.init.gitlab import GITLAB, for_gitlab, new_pipeline
 from covbot.cli.init.plan import GITHUB, Facts, Plan
 from covbot.cli.init.recipes import find_recipe
-from covbot.cli.init.relay import RELAY
 from covbot.errors import CovbotError, SettingsError
 from covbot.git.repository import Repository
 from covbot.host import Host

@@ -9,7 +9,7 @@ Every scalar is text, the key `on` included. An alias shares its anchor's data, 
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher, unified_diff
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -171,6 +171,25 @@ class Document:
             yield data and scalar(data)
 
 
+def table_in(value: object, *keys: str) -> Mapping[str, Any]:
+    """The mapping under these keys. It is empty where a key is missing or holds something else."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def text_in(table: object, *keys: str) -> str:
+    value = table_in(table, *keys[:-1]).get(keys[-1])
+    return value if isinstance(value, str) else ""
+
+
+def texts(value: object) -> list[str]:
+    """A text, or all the texts in nested lists."""
+    if isinstance(value, list):
+        return [text for item in value for text in texts(item)]
+    return [value] if isinstance(value, str) else []
+
+
 def put_before(table: dict[str, Any], later: str, key: str, value: object) -> None:
     """Sets a key. A new one goes before `later`."""
     keys = list(table)
@@ -189,7 +208,11 @@ def scalar(text: str) -> str:
     except (yaml.YAMLError, ValueError, RecursionError):
         read = None
     is_plain = isinstance(read, str | int | float) and text in (str(read), str(read).lower())
-    return text if text and is_plain else "'" + text.replace("'", "''") + "'"
+    return text if text and is_plain else quoted(text)
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 def _flow(data: Any) -> str:

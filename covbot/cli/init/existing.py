@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from covbot.cli.init.document import Document
-from covbot.cli.init.recipe import table_in
+from covbot.cli.init.document import Document, table_in, text_in, texts
 
 Step = Mapping[str, Any]
 
@@ -27,6 +26,7 @@ MEASURES = re.compile(r"--cov\b|coverage|-cover|llvm-cov|tarpaulin|jacoco|\b(?:c
 _CODECOV_COMMAND = re.compile(
     r"codecov\.io/bash|^\s*(?:npx |python3? -m |\./)?codecov(?:cli)?(?:\s+(?:-|upload-process|do-upload)|\s*$)", re.M
 )
+_DEPENDS_ON_THE_CHANGE = re.compile(r"\.outputs\b|github\.(?:event(?!\.repository)|ref|head_ref)")
 
 
 class Job(NamedTuple):
@@ -52,8 +52,20 @@ class Job(NamedTuple):
     def needs(self) -> list[str]:
         return texts(self.table.get("needs"))
 
+    @property
+    def test_steps(self) -> list[Step]:
+        return [step for step in self.steps if runs_tests(text_in(step, "run"))]
+
+    @property
+    def codecov_steps(self) -> list[Step]:
+        return [step for step in self.steps if _is_codecov(step)]
+
+    @property
+    def matrix(self) -> Mapping[str, Any]:
+        return table_in(self.table, "strategy", "matrix")
+
     def covbot_steps(self, command: str) -> list[Step]:
-        return [step for step in self.steps if covbot_command(step) == command]
+        return [step for step in self.steps if _covbot_command(step) == command]
 
 
 class Workflow(NamedTuple):
@@ -70,11 +82,11 @@ class Workflow(NamedTuple):
         tables = table_in(self.data, "jobs").items()
         return [Job(self.path, name, table) for name, table in tables if isinstance(table, dict)]
 
-    @property
-    def runs_on_push(self) -> bool:
-        """To a branch, and not just of a tag."""
-        push = table_in(self.data, "on", "push")
-        return "push" in self.events and ("tags" not in push or "branches" in push or "branches-ignore" in push)
+    def runs_on(self, event: str) -> bool:
+        """A push counts if it is to a branch, and not just of a tag."""
+        filters = table_in(self.data, "on", event)
+        only_tags = event == "push" and "tags" in filters and not {"branches", "branches-ignore"} & filters.keys()
+        return event in self.events and not only_tags
 
     def filters_paths(self, event: str) -> bool:
         return bool({"paths", "paths-ignore"} & table_in(self.data, "on", event).keys())
@@ -101,7 +113,7 @@ class Suite(NamedTuple):
 
 def suites_on_changes(workflows: Sequence[Workflow], documents: Mapping[str, Document]) -> list[Suite]:
     """A workflow for releases, or one on a schedule, says nothing about a pull request."""
-    on_changes = [workflow for workflow in workflows if "pull_request" in workflow.events or workflow.runs_on_push]
+    on_changes = [workflow for workflow in workflows if workflow.runs_on("pull_request") or workflow.runs_on("push")]
     return [suite for workflow in on_changes for suite in _suites_of(workflow, documents)]
 
 
@@ -113,9 +125,10 @@ def _suites_of(workflow: Workflow, documents: Mapping[str, Document]) -> Iterato
             yield suite
             for caller in suite.job.table, *suite.job.steps:
                 uses = text_in(caller, "uses")
+                if not uses.startswith("./"):
+                    continue
                 place = uses.removeprefix("./").rstrip("/")
-                paths = {place, f"{place}/action.yml", f"{place}/action.yaml"} & documents.keys() - seen
-                for path in paths if uses.startswith("./") else ():
+                for path in {place, f"{place}/action.yml", f"{place}/action.yaml"} & documents.keys() - seen:
                     seen.add(path)
                     waiting += [Suite(workflow, (*suite.callers, job)) for job in _jobs_in(path, documents[path].data)]
 
@@ -130,17 +143,13 @@ def testing(suites: Sequence[Suite], test_settings: str) -> list[Suite]:
     running: list[Suite] = []
     for suite in suites:
         # Once tox or nox runs the tests, a later job mostly has it run something else.
-        follows_runner = any(
-            other.workflow is suite.workflow and _RUNNER.search(other.job.commands) for other in running
-        )
-        commands = (
-            _RUNNER.sub("", suite.job.commands)
-            if follows_runner and "test" not in suite.top.name
-            else suite.job.commands
-        )
+        earlier = "\n".join(other.job.commands for other in running if other.workflow is suite.workflow)
+        commands = suite.job.commands
+        if _RUNNER.search(earlier) and "test" not in suite.top.name:
+            commands = _RUNNER.sub("", commands)
         if runs_tests(commands) and not _OTHER_JOB.match(suite.top.name):
             running.append(suite)
-    uploading = [suite for suite in suites if any(map(is_upload, suite.job.steps))]
+    uploading = [suite for suite in suites if suite.job.codecov_steps or suite.job.covbot_steps("pack")]
     if uploading:
         # A workflow that uploads has chosen its jobs. In another, a job counts if it measures in so many words.
         decided = {suite.workflow.path for suite in uploading}
@@ -149,22 +158,42 @@ def testing(suites: Sequence[Suite], test_settings: str) -> list[Suite]:
     return [suite for suite in running if measures(suite.job, test_settings)] or running
 
 
+def may_be_skipped(suite: Suite, tested: Sequence[Workflow]) -> bool:
+    """Whether some changes run covbot without these tests."""
+    workflow = suite.workflow
+    on_both = [other.path for other in tested if other.runs_on("pull_request") and other.runs_on("push")]
+    has_path_filter = len(tested) > 1 and any(map(workflow.filters_paths, ("pull_request", "push")))
+    lacks_an_event = bool(on_both) and workflow.path not in on_both
+    has_chosen_matrix = any(".outputs" in str(job.table.get("strategy")) for job in suite.callers)
+    has_condition = any(map(_DEPENDS_ON_THE_CHANGE.search, conditions(suite)))
+    return has_path_filter or lacks_an_event or has_chosen_matrix or has_condition
+
+
+def conditions(suite: Suite) -> list[str]:
+    """Each `if` that can keep the upload from running. A job is skipped with any that it needs."""
+    jobs, by_name = list(suite.callers), {job.name: job for job in suite.workflow.jobs}
+    for job in jobs:
+        jobs += [by_name.pop(name) for name in job.needs if name in by_name]
+    tables = [*(job.table for job in jobs), *suite.job.codecov_steps]
+    return [text_in(table, "if") for table in tables]
+
+
 def measures(job: Job, test_settings: str) -> bool:
     uses_settings = re.search(r"\b(?:tox|nox|hatch|pytest|npm|pnpm|yarn|make)\b", job.commands)
     in_settings = re.search(r"--cov\b|--coverage\b|coverage[\"', ]+run\b|-coverprofile", test_settings)
     return bool(MEASURES.search(job.commands) or (uses_settings and in_settings))
 
 
+def split_commands(script: str) -> list[str]:
+    return re.split(r"\n|&&|;", script.replace("\\\n", " "))
+
+
 def runs_tests(commands: str) -> bool:
-    parts = (part for part in re.split(r"\n|&&|;", commands.replace("\\\n", " ")) if len(part) < _LONGEST_COMMAND)
+    parts = (part for part in split_commands(commands) if len(part) < _LONGEST_COMMAND)
     return any(_TEST_COMMAND.search(part) and not _NOT_A_TEST.search(part) for part in parts)
 
 
-def is_upload(step: Step) -> bool:
-    return is_codecov(step) or covbot_command(step) == "pack"
-
-
-def is_codecov(step: Step) -> bool:
+def _is_codecov(step: Step) -> bool:
     """Whether the step uploads coverage. Codecov's action has other uses too."""
     if not text_in(step, "uses").lower().startswith("codecov/codecov-action@"):
         return bool(_CODECOV_COMMAND.search(text_in(step, "run")))
@@ -172,20 +201,8 @@ def is_codecov(step: Step) -> bool:
     return not sends_results and text_in(step, "with", "run_command") in ("", "upload-coverage")
 
 
-def covbot_command(step: Step) -> str:
+def _covbot_command(step: Step) -> str:
     """What the step has covbot do, or nothing."""
     if re.search(r"/covbot(?:/action/standalone)?@", text_in(step, "uses")):
         return text_in(step, "with", "command") or "publish"
     return "publish" if "covbot publish" in text_in(step, "run") else ""
-
-
-def text_in(table: object, *keys: str) -> str:
-    value = table_in(table, *keys[:-1]).get(keys[-1])
-    return value if isinstance(value, str) else ""
-
-
-def texts(value: object) -> list[str]:
-    """A text, or all the texts in nested lists."""
-    if isinstance(value, list):
-        return [text for item in value for text in texts(item)]
-    return [value] if isinstance(value, str) else []

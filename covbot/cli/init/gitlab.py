@@ -5,10 +5,9 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from covbot.cli.init.document import Document, commented
-from covbot.cli.init.existing import MEASURES, runs_tests, text_in, texts
+from covbot.cli.init.document import Document, commented, table_in, text_in, texts
+from covbot.cli.init.existing import MEASURES, runs_tests
 from covbot.cli.init.plan import Facts, Plan, edited_texts
-from covbot.cli.init.recipe import table_in
 from covbot.cli.init.steps import named_reports, with_coverpkg
 
 GITLAB = ".gitlab-ci.yml"
@@ -49,7 +48,7 @@ def for_gitlab(facts: Facts, document: Document) -> Plan:
     todo = _start_on_merge_requests(pipeline, jobs)
     for name in jobs:
         owner = _owner(pipeline, name, "script")
-        owner["script"] = _each_command(owner["script"])
+        owner["script"] = _with_coverpkg(owner["script"])
     todo += facts.about_measuring([name for name in jobs if name not in measuring])
     conditions = {name: [_value(pipeline, name, key) for key in ("rules", "only", "except")] for name in jobs}
     skippable = [name for name in jobs if "'changes'" in str(conditions[name])]
@@ -60,9 +59,7 @@ def for_gitlab(facts: Facts, document: Document) -> Plan:
             "The test jobs install covbot with pipx, which needs Python 3.11. Check that their images allow it."
         )
     else:
-        marks = text_in(_value(pipeline, jobs[0], "artifacts"), "reports", "coverage_report", "path")
-        usual = re.search(r"(?:cov-report[= ]|coverage )(xml|json)\b", scripts[jobs[0]])
-        report = next(filter(None, [*named_reports(scripts[jobs[0]]), usual and f"coverage.{usual[1]}", marks, report]))
+        report = _report_of(scripts[jobs[0]], _value(pipeline, jobs[0], "artifacts")) or report
         _keep(pipeline, jobs[0], report)
         arguments = _arguments(facts, report)
         todo.append(f"Check that the job {jobs[0]} writes {report}.")
@@ -72,8 +69,7 @@ def for_gitlab(facts: Facts, document: Document) -> Plan:
 
 
 def new_pipeline(facts: Facts) -> Plan:
-    pipeline = Document("stages: [test]\n")
-    plan = for_gitlab(facts, pipeline)
+    plan = for_gitlab(facts, Document("stages: [test]\n"))
     return Plan(created=plan.edited, steps=plan.steps)
 
 
@@ -100,9 +96,18 @@ def _value(pipeline: Table, name: str, key: str) -> Any:
     return _owner(pipeline, name, key).get(key)
 
 
-def _each_command(script: Any) -> Any:
+def _report_of(script: str, artifacts: object) -> str:
+    """The report that a job writes, if it says so."""
+    if named := next(filter(None, named_reports(script)), None):
+        return named
+    if usual := re.search(r"(?:cov-report[= ]|coverage )(xml|json)\b", script):
+        return f"coverage.{usual[1]}"
+    return text_in(artifacts, "reports", "coverage_report", "path")
+
+
+def _with_coverpkg(script: Any) -> Any:
     if isinstance(script, list):
-        return [_each_command(command) for command in script]
+        return [_with_coverpkg(command) for command in script]
     return with_coverpkg(script) if isinstance(script, str) else script
 
 

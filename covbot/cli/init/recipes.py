@@ -4,19 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from covbot.cli.init.document import table_in
+from covbot.cli.init.plan import Folder, Recipe, Setup
 from covbot.cli.init.python import python_recipe
-from covbot.cli.init.recipe import Folder, Recipe, Setup, table_in
 from covbot.languages.kinds import is_support
-from covbot.languages.registry import language_name
+from covbot.languages.registry import family_of
 from covbot.model.paths import folder as folder_of
 
-_NOT_THE_PROJECT = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|vendor|third[_-]party|static|fixtures|testdata)/")
+_NOT_THE_PROJECT = re.compile(r"(?:^|/)(?:\.[^/]+|static|fixtures|testdata)/")
 # Actions evaluates `${{ }}` in a folder's name, and `reports` reads it as a glob.
 _PLAIN_FOLDER = re.compile(r"[\w./@-]*")
 _JAVA_VERSION = re.compile(
     r"(?:<(?:java\.version|(?:maven\.compiler\.)?(?:release|target))>|JavaLanguageVersion\.of\(|jvmToolchain\(|VERSION_)"
     r"([0-9]{1,2})\b"
 )
+# The newest long-term JDK that Gradle runs on, from each of these versions on.
+_JDK_OF_GRADLE = {(8, 5): 21, (7, 3): 17, (0, 0): 11}
 _JACOCO = "org.jacoco:jacoco-maven-plugin"
 # Unlike LCOV, it says where each statement starts and ends.
 _JSON_REPORT = "coverage/coverage-final.json"
@@ -30,7 +33,7 @@ def find_recipe(paths: Iterable[str], read: Callable[[str], str]) -> Recipe | No
     """For the language with the most files, or else for one whose manifest lies at the root."""
     files = frozenset(paths)
     own = sorted(path for path in files if not _NOT_THE_PROJECT.search(path) and not is_support(path))
-    languages = Counter(_FAMILIES.get(name, name) for name in map(language_name, own) if name and name != "shell")
+    languages = Counter(_BUILT_AS.get(name, name) for name in map(family_of, own) if name and name != "shell")
     # `setup.py` is packaging, and so is not among the project's own files.
     manifests = [path for path in (*own, "setup.py") if path in files and _PLAIN_FOLDER.fullmatch(folder_of(path))]
     for rank, (language, _) in enumerate(languages.most_common()):
@@ -113,7 +116,7 @@ def _java(folder: Folder) -> Setup:
     declared = max(map(int, _JAVA_VERSION.findall(build)), default=0)
     wrapper = re.search(r"gradle-(\d{1,3})\.(\d{1,3})", folder.read("gradle/wrapper/gradle-wrapper.properties"))
     gradle = (int(wrapper[1]), int(wrapper[2])) if wrapper else (9, 0)
-    supported = 21 if gradle >= (8, 5) else 17 if gradle >= (7, 3) else 11
+    supported = next(jdk for since, jdk in _JDK_OF_GRADLE.items() if gradle >= since)
     return Setup("java", {"distribution": "temurin", "java-version": str(declared if declared >= 17 else supported)})
 
 
@@ -200,8 +203,8 @@ def _c(folder: Folder) -> Recipe:
     )
 
 
-_FAMILIES = {
-    **dict.fromkeys(("vue", "svelte"), "javascript"),
+# The languages that are built with another's tools.
+_BUILT_AS = {
     **dict.fromkeys(("kotlin", "scala", "groovy"), "java"),
     **dict.fromkeys(("fsharp", "basic"), "csharp"),
     "cython": "python",
