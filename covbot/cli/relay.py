@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
-from covbot.analysis.waiver import rewaive_for_relay
+from covbot.analysis.gates import rewaive_for_relay
 from covbot.errors import ResultError
 from covbot.host import Host
 from covbot.model.notice import counted

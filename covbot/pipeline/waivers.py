@@ -2,7 +2,7 @@
 
 import re
 
-from covbot.analysis.waiver import label_reason, waive
+from covbot.analysis.gates import label_reason, waive
 from covbot.model.diff import Diff
 from covbot.model.notice import Notice
 from covbot.model.outcome import Outcome

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from covbot.analysis.waiver import LONGEST_REASON
+from covbot.analysis.gates import LONGEST_REASON
 from covbot.errors import ResultError
 from covbot.model.naming import COMMIT_ID, LONGEST_NAME, is_gate_name
 from covbot.model.outcome import Outcome
