@@ -5,7 +5,7 @@ import zlib
 from typing import Any
 
 from covbot.errors import SnapshotError
-from covbot.model.coverage import Coverage, FileCoverage
+from covbot.model.coverage import Coverage, FileCoverage, from_letters, to_letters
 from covbot.model.naming import commit_id
 from covbot.model.snapshot import WINDOW, Flips, History, Snapshot, Suite
 
@@ -14,9 +14,6 @@ LARGEST = 256 << 20  # unpacked
 DAMAGED = "is damaged. Run that commit's push workflow again to replace it."
 DAMAGE = zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError  # what reading it then raises
 
-_LETTERS = b".mph"  # by class
-_TO_LETTERS = bytes.maketrans(bytes(range(4)), _LETTERS)
-_FROM_LETTERS = bytes.maketrans(_LETTERS, bytes(range(4)))
 _AS_IN_TOTAL = "="
 _GZIP = 31
 _LAST_LINE = 10_000_000  # a line number in the history decides how much memory its file takes
@@ -85,17 +82,6 @@ def opened(data: bytes, commit: str) -> Snapshot:
     return snapshot
 
 
-def letters_by_path(data: bytes) -> dict[str, str]:
-    """Only a snapshot's `files`, as they are stored, which is all that counting its lines takes."""
-    try:
-        files: dict[str, str] = unpacked(data)["files"]
-        if set(map(type, files.values())) - {str}:
-            raise TypeError
-    except DAMAGE:
-        raise SnapshotError(DAMAGED) from None
-    return files
-
-
 def packed(document: object) -> bytes:
     return zlib.compress(json.dumps(document, separators=(",", ":")).encode(), 6, _GZIP)
 
@@ -112,12 +98,12 @@ def unpacked(data: bytes) -> Any:
 
 
 def _letters(coverage: Coverage) -> dict[str, str]:
-    return {path: coverage[path].lines[1:].translate(_TO_LETTERS).decode() for path in sorted(coverage)}
+    return {path: to_letters(coverage[path].lines[1:]) for path in sorted(coverage)}
 
 
 def _flips_as_letters(flips: Flips) -> dict[str, dict[int, str]]:
     return {
-        path: {line: steps.translate(_TO_LETTERS).decode() for line, steps in sorted(lines.items())}
+        path: {line: to_letters(steps) for line, steps in sorted(lines.items())}
         for path, lines in sorted(flips.items())
     }
 
@@ -128,26 +114,19 @@ def _history(document: Any) -> History:
         history = document["history"]
         flags = {name: _flips(files) for name, files in history["flags"].items()}
         return History(tuple(map(str, history["sources"][:WINDOW])), _flips(history["files"]), flags)
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except DAMAGE:
         return History()
 
 
 def _flips(files: Any) -> Flips:
-    flips = {path: {int(line): _classes(text) for line, text in lines.items()} for path, lines in files.items()}
+    flips = {path: {int(line): from_letters(text) for line, text in lines.items()} for path, lines in files.items()}
     if not all(0 < line <= _LAST_LINE for lines in flips.values() for line in lines):
         raise ValueError
     return flips
 
 
 def _file(letters: Any) -> FileCoverage:
-    return FileCoverage(_classes("." + letters))
-
-
-def _classes(letters: Any) -> bytes:
-    data: bytes = letters.encode()
-    if data.translate(None, _LETTERS):
-        raise ValueError
-    return data.translate(_FROM_LETTERS).rstrip(b"\0")
+    return FileCoverage(from_letters("." + letters))
 
 
 def number(value: Any) -> int:

@@ -15,7 +15,7 @@ from covbot.git.repository import first_parents
 from covbot.model.notice import Notice
 from covbot.model.snapshot import Baseline, Snapshot
 
-FURTHEST = 100  # commits, along first parents
+_FURTHEST = 100  # commits, along first parents
 # A run of the push workflow can replace a snapshot, so a copy is trusted for only so long while the remote answers.
 _FRESH_SECONDS = 3600
 _MOST_FILES = 50
@@ -34,11 +34,11 @@ class Cache:
     def commits(self) -> set[str]:
         return {file.name for file in self._folder.glob("*")}
 
-    def read(self, commit: str, *, only_fresh: bool) -> bytes | None:
+    def read(self, commit: str, *, only_fresh: bool) -> Snapshot | None:
         file = self._folder / commit
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, SnapshotError):
             if not only_fresh or time.time() - file.stat().st_mtime < _FRESH_SECONDS:
-                return file.read_bytes()
+                return opened(file.read_bytes(), commit)
         return None
 
     def write(self, commit: str, data: bytes) -> None:
@@ -90,11 +90,13 @@ def _from_remote(
     store = Store(remote, name)
 
     def load(commit: str) -> Snapshot | None:
-        if cache and (snapshot := _cached(cache, commit, only_fresh=True)):
+        if cache and (snapshot := cache.read(commit, only_fresh=True)):
             return snapshot
         data = store.read(commit)
-        snapshot = None if data is None else opened(data, commit)
-        if cache and data:
+        if data is None:
+            return None
+        snapshot = opened(data, commit)
+        if cache:
             cache.write(commit, data)
         return snapshot
 
@@ -104,33 +106,25 @@ def _from_remote(
     stored = {summary.commit for summary in summaries}
     if not stored:
         return None, []
-    ancestors = remote.first_parents(base, FURTHEST, lambda commits: not stored.isdisjoint(commits))
+    ancestors = remote.first_parents(base, _FURTHEST, lambda commits: not stored.isdisjoint(commits))
     nearest = _nearest(ancestors, stored)
-    if not nearest or not (snapshot := load(nearest[1])):
+    if not nearest or not (snapshot := load(nearest)):
         newest = max((summary.time for summary in summaries if summary.branch == branch), default=0)
         base_time = remote.repository.commit_time(base)
         # A snapshot from the base's own second could be of an ancestor, unless all ancestors were searched.
-        has_newer = newest > base_time or (newest == base_time and len(ancestors) <= FURTHEST)
+        has_newer = newest > base_time or (newest == base_time and len(ancestors) <= _FURTHEST)
         return None, [_too_old(base, branch)] if branch and has_newer else []
-    remote.fetch(snapshot.commit)
-    return Baseline(snapshot, nearest[0], changes.between(remote.repository, snapshot.commit, base)), []
+    remote.fetch(nearest)
+    return Baseline(snapshot, ancestors.index(nearest), changes.between(remote.repository, nearest, base)), []
 
 
 def _from_cache(remote: Remote, base: str, cache: Cache) -> Baseline | None:
-    nearest = _nearest(first_parents(remote.repository.git, base, FURTHEST), cache.commits())
-    if not nearest or not (snapshot := _cached(cache, nearest[1], only_fresh=False)):
+    ancestors = first_parents(remote.repository.git, base, _FURTHEST)
+    nearest = _nearest(ancestors, cache.commits())
+    if not nearest or not (snapshot := cache.read(nearest, only_fresh=False)):
         return None
-    return Baseline(snapshot, nearest[0], changes.between(remote.repository, snapshot.commit, base))
+    return Baseline(snapshot, ancestors.index(nearest), changes.between(remote.repository, nearest, base))
 
 
-def _nearest(ancestors: Sequence[str], stored: Collection[str]) -> tuple[int, str] | None:
-    """The first commit that has a snapshot, after its distance from the base."""
-    return next(((distance, commit) for distance, commit in enumerate(ancestors) if commit in stored), None)
-
-
-def _cached(cache: Cache, commit: str, *, only_fresh: bool) -> Snapshot | None:
-    data = cache.read(commit, only_fresh=only_fresh)
-    try:
-        return None if data is None else opened(data, commit)
-    except SnapshotError:
-        return None
+def _nearest(ancestors: Sequence[str], stored: Collection[str]) -> str | None:
+    return next((commit for commit in ancestors if commit in stored), None)

@@ -34,14 +34,10 @@ class SnapshotSummary(NamedTuple):
     commit: str
     branch: str = ""
     default_branch: bool = False
-    counts: tuple[int, int, int] = (0, 0, 0)
+    tally: Tally = Tally()
     holder: str = ""  # the commit that the ref points to; it changes when the snapshot is replaced
     partial: bool = False
     reports: int = 0  # 0 where the message does not say
-
-    @property
-    def tally(self) -> Tally:
-        return Tally(*self.counts)
 
     @property
     def id(self) -> str:
@@ -190,7 +186,7 @@ def _summary(commit: str, holder: str, body: str, partial: bool) -> SnapshotSumm
             commit=commit,
             branch=str(about["branch"]),
             default_branch=about["default_branch"] is True,
-            counts=(hits, misses, partials),
+            tally=Tally(hits, misses, partials),
             holder=holder,
             partial=partial,
             reports=int(about.get("reports", 0)),

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from covbot.baseline.encoding import DAMAGE, FORMAT, letters_by_path, number, packed, unpacked
+from covbot.baseline.encoding import DAMAGE, FORMAT, number, packed, unpacked
 from covbot.baseline.store import SnapshotSummary, Store
 from covbot.errors import SnapshotError
 from covbot.model.listing import TrendPoint
@@ -70,7 +70,7 @@ def keep_totals(store: Store, entries: Sequence[SnapshotSummary]) -> None:
     """Adds snapshots that are about to be deleted. Doing so twice changes nothing."""
     added = []
     for entry, data in zip(entries, store.read_many(entries), strict=True):
-        if files := {path: _counts(letters) for path, letters in _letters_or_none(data).items()}:
+        if files := {path: _counts(letters) for path, letters in _letters_by_path(data).items()}:
             added.append(Pruned(entry.time, entry.stored, entry.commit, files))
     if added:
         store.write_trend(with_pruned(store.read_trend(), added))
@@ -128,16 +128,17 @@ def _worth_keeping(times: Sequence[int]) -> set[int]:
 
 def _without(ignore: Selector, tally: Tally, snapshot: bytes) -> Tally:
     """The ignored files are usually few, so they are the ones to count."""
-    files = _letters_or_none(snapshot)
+    files = _letters_by_path(snapshot)
     ignored = "".join(files[path] for path in filter(ignore, files))
     return tally - Tally(*_counts(ignored)) if files else Tally()
 
 
-def _letters_or_none(data: bytes) -> Mapping[str, str]:
-    """One unreadable snapshot must not cost the rest of the trend."""
+def _letters_by_path(snapshot: bytes) -> Mapping[str, str]:
+    """Its `files` as stored, which is all that counting takes. A damaged one must not cost the rest of the trend."""
     try:
-        return letters_by_path(data)
-    except SnapshotError:
+        files: dict[str, str] = unpacked(snapshot)["files"]
+        return files if set(map(type, files.values())) == {str} else {}
+    except (SnapshotError, *DAMAGE):
         return {}
 
 

@@ -1,7 +1,6 @@
 """`covbot baseline save`, `list` and `prune`."""
 
-import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from covbot.baseline import retention, trend
@@ -13,7 +12,7 @@ from covbot.pipeline import inputs
 from covbot.pipeline.revisions import Change
 from covbot.pipeline.run import Analysis, analyse
 from covbot.pipeline.session import Session, open_session
-from covbot.pipeline.snapshots import find_pusher, open_store, store_snapshot
+from covbot.pipeline.snapshots import explaining_git, find_pusher, open_store, store_snapshot
 from covbot.render.json_document import SCHEMA, plain, to_json
 from covbot.render.safe_text import visible
 from covbot.render.terminal.style import style_for
@@ -42,7 +41,7 @@ def save(host: Host, options: Mapping[str, Any]) -> int:
 def show(host: Host, options: Mapping[str, Any]) -> int:
     session = open_session(host, options, patient=True)
     store, rounding = open_store(session), session.settings.rounding
-    with _explained("list"):
+    with explaining_git("list"):
         entries = store.entries()
         points = trend.stored_points(store, entries, session.settings)
         newest = next(reversed(trend.of_default_branch(entries)), None)
@@ -66,7 +65,7 @@ def show(host: Host, options: Mapping[str, Any]) -> int:
 def prune(host: Host, options: Mapping[str, Any]) -> int:
     session = open_session(host, options, patient=True)
     store = open_store(session)
-    with _explained("prune"):
+    with explaining_git("prune"):
         if "keep-snapshots" in options:
             deleted = retention.prune_all(store, session.settings.keep_snapshots)
         else:
@@ -89,12 +88,3 @@ def _refuse_reports_of_another_commit(session: Session, analysis: Analysis) -> N
     if newer := [path for path, file in files.items() if file.exists() and file.stat().st_mtime > written]:
         message = f"The tests ran before {some(newer)} changed, so the report is not HEAD's."
         raise ReportError(f"{message} Run them again.", "stale-report")
-
-
-@contextlib.contextmanager
-def _explained(verb: str) -> Iterator[None]:
-    try:
-        yield
-    except GitError as error:
-        advice = "Check that git reaches the remote without a prompt, with the right to do this."
-        raise GitError(f"Could not {verb} the snapshots ({error}). {advice}") from None

@@ -12,8 +12,9 @@ from covbot.git import changes
 from covbot.git.repository import Repository
 from covbot.host import Host
 from covbot.languages.registry import language_name
-from covbot.model.job import PACK_FOLDER, PACK_SUFFIX, PackName
+from covbot.model.job import Job, PackName
 from covbot.model.mutant import Trial
+from covbot.model.naming import PACK_FOLDER, PACK_SUFFIX
 from covbot.model.notice import counted, some
 from covbot.model.paths import ancestors
 from covbot.model.report import Report
@@ -46,7 +47,7 @@ def run(host: Host, options: Mapping[str, Any]) -> int:
     measured = {path for report in reports for path in report.coverage}
     mutated = {mutant.path for trial in trials for mutant in trial.mutants}
     digests = {path: digest(sources.lines(path)) for path in sorted(measured.union(edited, mutated))}
-    job = platform.job()
+    job = platform.job() or Job()
     committed = changes.unchanged_since(repository, repository.head, (report.path for report in reports))
     header = pack.header_for(job, folder, repository.head, reports, committed)
     header = replace(header, shard=options.get("shard", job.shard), is_parallel=bool(job.shard), lacking=lacking)

@@ -1,6 +1,7 @@
 """`covbot publish`: the verdict, posted."""
 
 import contextlib
+import pickle
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -116,16 +117,12 @@ def _suspend(page: Path, posting: Posting, has_news: bool) -> str:
 
     The file is for that step alone, and never leaves the job.
     """
-    import pickle
-
     file = page.with_name("posting.pickle")
     output_files.write(file, pickle.dumps((posting, has_news)))
     return str(file)
 
 
 def _resume(session: Session, file: Path) -> None:
-    import pickle
-
     posting, has_news = pickle.loads(file.read_bytes())
     file.unlink()
     _announce(session, posting, has_news, outputs.render_comment(session, posting.outcome))

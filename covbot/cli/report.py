@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from covbot.errors import GitError
 from covbot.host import Host
 from covbot.pipeline.overview import survey
 from covbot.pipeline.session import open_session
+from covbot.pipeline.snapshots import explaining_git
 from covbot.render import overview as views
 from covbot.render.json_document import to_json
 from covbot.render.terminal.style import style_for
@@ -16,13 +16,8 @@ _QUESTION = "ref", "since", "by"  # what is asked, which is no setting
 
 def run(host: Host, options: Mapping[str, Any]) -> int:
     session = open_session(host, {key: value for key, value in options.items() if key not in _QUESTION}, patient=True)
-    try:
+    with explaining_git("read"):
         surveyed = survey(session, **{key: options[key] for key in _QUESTION if key in options})
-    except GitError as error:
-        if error.code != GitError.code:  # it already says what to do
-            raise
-        advice = "Check that git reaches the remote without a prompt."
-        raise GitError(f"Could not read the snapshots ({error}). {advice}") from None
     if session.settings.html or session.settings.badge:
         from covbot.pipeline.site import write_files
 

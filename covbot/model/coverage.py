@@ -9,6 +9,9 @@ from covbot.model.tally import Tally
 NONE, MISS, PARTIAL, HIT = range(4)
 
 _PARTIALS_AS_HITS = bytes.maketrans(bytes([PARTIAL]), bytes([HIT]))
+_LETTERS = b".mph"  # by class
+_TO_LETTERS = bytes.maketrans(bytes(range(4)), _LETTERS)
+_FROM_LETTERS = bytes.maketrans(_LETTERS, bytes(range(4)))
 
 
 ArmKind = Literal["", "true", "false", "operand", "case", "default-value", "exception"]
@@ -129,6 +132,19 @@ def pack(states: Mapping[int, int]) -> bytes:
     for number, state in states.items():
         lines[number] = state
     return bytes(lines).rstrip(b"\0")
+
+
+def to_letters(classes: bytes) -> str:
+    """As snapshots and packs store them."""
+    return classes.translate(_TO_LETTERS).decode()
+
+
+def from_letters(letters: str) -> bytes:
+    """Raises ValueError for other text."""
+    data = letters.encode()
+    if data.translate(None, _LETTERS):
+        raise ValueError
+    return data.translate(_FROM_LETTERS).rstrip(b"\0")
 
 
 def tally_of(states: Iterable[int]) -> Tally:

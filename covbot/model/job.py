@@ -5,10 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple, Self, TypeVar
 
-PACK_FOLDER, PACK_SUFFIX = "covbot-packs", ".covbot"
-PACK_START = b"covbot pack "  # and then the number of its format
-MOST_PACKS = 1000  # GitHub lists no more artifacts of one run
-
 _LONGEST_JOB = 100  # GitHub's limit for a job's id
 _PACK_NAME = r"covbot-pack-([\w.-]*)-([0-9a-f]{8})-(\d{1,20})-([0-9a-f]{6})([0-9a-f]{8})"
 _Pack = TypeVar("_Pack")

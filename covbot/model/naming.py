@@ -1,4 +1,4 @@
-"""The names of things: commits, gates, and the checks, refs and artifacts that `--name` keeps apart."""
+"""The names of things: commits, gates, packs, and the checks, refs and artifacts that `--name` keeps apart."""
 
 import re
 from typing import Literal, get_args
@@ -9,6 +9,10 @@ ChangeGateKind = Literal["unmeasured", "files", "uncalled", "unchecked"]  # a ru
 COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")  # in full, of SHA-1 or SHA-256
 LONGEST_NAME = 60
 _LONGEST_LABEL = 120
+
+PACK_FOLDER, PACK_SUFFIX = "covbot-packs", ".covbot"
+PACK_START = b"covbot pack "  # and then the number of its format
+MOST_PACKS = 1000  # GitHub lists no more artifacts of one run
 
 
 def commit_id(value: str) -> str:

@@ -3,13 +3,13 @@
 import contextlib
 import glob
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from covbot.errors import ReportError
 from covbot.git.repository import Repository
-from covbot.model.job import MOST_PACKS, PACK_FOLDER, PACK_START, PACK_SUFFIX
+from covbot.model.naming import MOST_PACKS, PACK_FOLDER, PACK_START, PACK_SUFFIX
 from covbot.model.notice import Notice, counted, some
 from covbot.model.settings import Settings
 from covbot.pipeline.session import Session
@@ -48,12 +48,11 @@ class Inputs(NamedTuple):
     notices: list[Notice]
 
 
-class Finder(NamedTuple):
-    """Turns paths and globs into files."""
+class Finder:
+    """Turns paths and globs into files. `from_branch` has the patterns of a branch's settings, each with that file."""
 
-    cwd: Path
-    repository: Repository | None = None
-    from_branch: Mapping[str, str] = {}  # the patterns that a branch's settings gave, each with that file's name
+    def __init__(self, cwd: Path, repository: Repository | None = None, from_branch: Mapping[str, str] = {}) -> None:
+        self.cwd, self.repository, self.from_branch = cwd, repository, from_branch
 
     def expand(self, pattern: str) -> list[Found]:
         """A name that exists is taken as it is, even if it looks like a glob."""
@@ -69,18 +68,14 @@ class Finder(NamedTuple):
             if not unwanted.isdisjoint(path.parts):
                 continue
             if (self.cwd / path).is_file():
-                self._require_allowed(pattern, self.cwd / path)
-                found.append(self.named(path))
+                found.append(self._allowed(pattern, path))
             elif "**" not in parts:  # each downloaded artifact has a folder of its own
                 found += self.packs_in(path)
         return [report for report in found if not is_own_output(report.file)]
 
     def packs_in(self, folder: Path) -> list[Found]:
         self._require_allowed(str(folder), self.cwd / folder)
-        found = [self.named(path) for path in sorted(self._matches(folder, ["**", f"*{PACK_SUFFIX}"]))]
-        for report in found:
-            self._require_allowed(str(folder), report.file)
-        return found
+        return [self._allowed(str(folder), path) for path in sorted(self._matches(folder, ["**", f"*{PACK_SUFFIX}"]))]
 
     def usual_packs(self) -> list[Found]:
         return self.packs_in(self.repository.root / PACK_FOLDER) if self.repository else []
@@ -100,15 +95,13 @@ class Finder(NamedTuple):
             reports += discover(self.cwd, ()).reports  # no manifest says that this folder is a package
         notices = []
         for old, new in outdated:
-            older, newer = self.named(old).name, self.named(new).name
+            older, newer = self.from_root(old), self.from_root(new)
             if old in reports:
                 outcome = f"covbot read {older}, which sums up the whole build. Generate it again."
             else:
                 outcome = f"covbot read {newer}. Delete {older}, or name the report that you want."
             notices.append(Notice("newer-report", f"{newer} is newer than {older}. {outcome}"))
-        for file in reports:
-            self._require_allowed(self.named(file).name, file)
-        return [self.named(file) for file in reports], notices
+        return [self._allowed(self.from_root(file), file) for file in reports], notices
 
     def named(self, path: Path) -> Found:
         file, name = self.cwd / path, self.from_root(path)
@@ -127,9 +120,11 @@ class Finder(NamedTuple):
         if packs := self.packs_in(Path(name)):
             return packs
         files = {file for folder in self._folders(Path(name)) for file in discover(self.cwd / folder, ()).reports}
-        for file in files:
-            self._require_allowed(name, file)
-        return [self.named(file) for file in sorted(files)]
+        return [self._allowed(name, file) for file in sorted(files)]
+
+    def _allowed(self, pattern: str, path: Path) -> Found:
+        self._require_allowed(pattern, self.cwd / path)
+        return self.named(path)
 
     def _require_allowed(self, pattern: str, file: Path) -> None:
         """Errors quote a report and are posted, so a branch must not choose one outside, nor learn its name."""
@@ -183,7 +178,7 @@ def find_reports(session: Session) -> Inputs:
     places, notices = session.platform.collect_packs(session.repository)
     if session.run.relayed_by:
         packs = [as_pack(file, file.name) for file in places]
-        return gather(_FindsNothing(*finder), session.settings, packs)
+        return gather(_FindsNothing(finder.cwd, finder.repository), session.settings, packs)
     collected = (report for place in places for report in finder.packs_in(place) or [finder.named(place)])
     packs = [as_pack(report.file, report.file.name) for report in collected if report.is_pack]
     inputs = gather(finder, session.settings, packs + finder.usual_packs())
@@ -198,12 +193,12 @@ def gather(finder: Finder, settings: Settings, packs: Sequence[Found] = ()) -> I
     named: list[tuple[str, str | None]] = [(pattern, rule.name) for rule in settings.flags for pattern in rule.reports]
     named += [(pattern, None) for pattern in settings.reports]
     found, notices = ([], []) if named else finder.discover()
-    packed = _Packed.of(packs)
+    packed = _Packed(packs)
     found = packed.not_held(found)
     missing, needed = [], []
     for pattern, flag in named:
         files = finder.expand(pattern)
-        if flag in packed.flags and finder.from_root(pattern) not in packed.lacking:  # its job has packed it
+        if packed.has(finder.from_root(pattern), flag):
             files = packed.not_held(files)
         elif not files:
             missing.append(pattern)
@@ -221,29 +216,23 @@ def gather(finder: Finder, settings: Settings, packs: Sequence[Found] = ()) -> I
     return Inputs(found, missing, needed, finder.require(settings.base_reports) if found else [], notices)
 
 
-class _Packed(NamedTuple):
+class _Packed:
     """What the packs hold of the reports that are named or discovered."""
 
-    reports: Collection[tuple[str, int]] = ()  # the name and the time of each
-    flags: Collection[str | None] = ()
-    lacking: Collection[str] = ()  # the reports of the settings that every job looked for in vain
+    def __init__(self, packs: Sequence[Found]) -> None:
+        self._headers = [report.pack.header for report in packs[:MOST_PACKS] if report.pack]
+        self._listed = [report for header in self._headers for report in header.reports]
 
-    @classmethod
-    def of(cls, packs: Sequence[Found]) -> Self:
-        headers = [report.pack.header for report in packs[:MOST_PACKS] if report.pack]
-        if not headers:
-            return cls()
-        listed = [report for header in headers for report in header.reports]
-        return cls(
-            reports={(report.path, report.modified) for report in listed},
-            flags={None, *(report.flag for report in listed)},
-            lacking=set.intersection(*(set(header.lacking) for header in headers)),
-        )
+    def has(self, name: str, flag: str | None) -> bool:
+        """Whether a job has packed this report of the settings."""
+        has_flag = any(flag in (None, report.flag) for report in self._listed)
+        return has_flag and not all(name in header.lacking for header in self._headers)
 
     def not_held(self, found: list[Found]) -> list[Found]:
-        if not self.reports:
+        held = {(report.path, report.modified) for report in self._listed}
+        if not held:
             return found
-        return [report for report in found if (report.name, report.file.stat().st_mtime_ns) not in self.reports]
+        return [report for report in found if (report.name, report.file.stat().st_mtime_ns) not in held]
 
 
 def as_pack(file: Path, name: str) -> Found:

@@ -11,6 +11,7 @@ from covbot.analysis.project.overview import Comparison, Stored
 from covbot.baseline import trend
 from covbot.baseline.encoding import opened
 from covbot.errors import SettingsError, SnapshotError
+from covbot.git import changes
 from covbot.model.diff import Diff
 from covbot.model.listing import Detail, Listing, TrendPoint
 from covbot.model.notice import Notice, counted
@@ -51,8 +52,6 @@ def survey(session: Session, ref: str | None = None, since: str | None = None, b
     base: Stored | None = None
     diff: Diff = ()
     if since:
-        from covbot.git import changes
-
         start, about_start = _start(session, past, since, points)
         base = past.load(start)
         past.store.remote.fetch(base.commit, head.commit)

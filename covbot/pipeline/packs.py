@@ -12,8 +12,9 @@ from covbot.git import changes
 from covbot.languages.registry import language_name
 from covbot.model.coverage import FileCoverage
 from covbot.model.diff import FileDiff, by_old_path
-from covbot.model.job import MOST_PACKS, not_replaced
+from covbot.model.job import not_replaced
 from covbot.model.merge import merge_files
+from covbot.model.naming import MOST_PACKS
 from covbot.model.notice import Notice, some
 from covbot.model.report import Placement, Report, TestsByLine
 from covbot.model.settings import Settings

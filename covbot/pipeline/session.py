@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from covbot.errors import GitError, SettingsError
-from covbot.git.remote import Remote
 from covbot.git.repository import Repository
 from covbot.host import Host
 from covbot.model.settings import Settings
 from covbot.platforms.detect import detect
 from covbot.platforms.interface import Platform, Run
 from covbot.settings.load import Loaded, Reader, load, read_file
+
+if TYPE_CHECKING:
+    from covbot.git.remote import Remote
 
 NO_REMOTE = "there is no remote to fetch it from, or --offline forbids it"
 
@@ -20,7 +22,7 @@ class Session(NamedTuple):
     host: Host
     platform: Platform
     repository: Repository
-    remote: Remote | None
+    remote: "Remote | None"
     loaded: Loaded
     read: Reader  # of settings and templates
     options: Mapping[str, Any]  # those on the command line
@@ -39,7 +41,7 @@ class Session(NamedTuple):
         return self.loaded.settings
 
     @property
-    def online(self) -> Remote | None:
+    def online(self) -> "Remote | None":
         return None if self.settings.offline else self.remote
 
 
@@ -54,7 +56,7 @@ def open_session(
         repository.go_offline()
     patient = patient or platform.in_ci
 
-    def source() -> Remote | None:
+    def source() -> "Remote | None":
         remote = None if options.get("offline") else _remote(repository, options.get("remote"), host, patient)
         if remote:
             remote.serve_partial_clone()
@@ -78,7 +80,7 @@ def open_session(
     return session
 
 
-def need_commits(platform: Platform, repository: Repository, remote: Remote | None, *commits: str) -> None:
+def need_commits(platform: Platform, repository: Repository, remote: "Remote | None", *commits: str) -> None:
     cause: GitError | str = NO_REMOTE
     try:
         if remote:
@@ -105,7 +107,7 @@ def _without_uncommitted(settings: Settings, repository: Repository) -> Settings
     return settings._replace(ignore=lambda path: path in uncommitted or bool(ignore and ignore(path)))
 
 
-def _remote(repository: Repository, name: str | None, host: Host, patient: bool) -> Remote | None:
+def _remote(repository: Repository, name: str | None, host: Host, patient: bool) -> "Remote | None":
     if name and name not in repository.remotes:
         known = (
             f"The remotes are: {', '.join(repository.remotes)}."
@@ -114,7 +116,11 @@ def _remote(repository: Repository, name: str | None, host: Host, patient: bool)
         )
         raise SettingsError(f"There is no remote {name!r}. {known}", "unknown-remote")
     name = name or repository.usual_remote
-    return Remote(repository, name, host, patient) if name else None
+    if not name:
+        return None
+    from covbot.git.remote import Remote
+
+    return Remote(repository, name, host, patient)
 
 
 def _from_checkout(repository: Repository, allow_fetching: Callable[[], object]) -> Reader:

@@ -1,9 +1,11 @@
 """The page and the badges of a stored commit: as files, or on the branch of `--site-branch`."""
 
+from collections.abc import Callable, Mapping
 from typing import Literal
 
-from covbot.baseline.site import keep_site
-from covbot.errors import CovbotError, SettingsError
+from covbot.baseline.store import AUTHOR_EMAIL, commit_files
+from covbot.errors import CovbotError, GitError, SettingsError
+from covbot.git.remote import FETCH, SCRATCH_REMOTE, Remote
 from covbot.model.naming import slug
 from covbot.model.outcome import Commits, Component, Context, Flag, IndirectChange, Outcome, Project
 from covbot.model.tally import Tally
@@ -12,6 +14,8 @@ from covbot.pipeline.overview import Surveyed, read_detail, survey
 from covbot.pipeline.session import Session
 from covbot.pipeline.snapshots import find_pusher
 from covbot.render.badge import render_badge
+
+_ATTEMPTS = 3  # while other pushes get ahead of this one
 
 
 def write_files(session: Session, surveyed: Surveyed) -> None:
@@ -31,11 +35,39 @@ def update_site(session: Session) -> None:
     try:
         if branch == pusher.name:
             raise SettingsError(f"{branch} is the default branch. Give --site-branch another name.")
-        keep_site(session.online, branch, session.settings.name, lambda: _site(session, pusher.name))
+        _keep_site(session.online, branch, session.settings.name, lambda: _site(session, pusher.name))
     except CovbotError as error:
         session.platform.problem(f"The site was not updated: {error}")
     else:
         session.host.log(f"The branch {branch} has the page and the badges.")
+
+
+def _keep_site(remote: Remote, branch: str, name: str | None, render: Callable[[], Mapping[str, bytes]]) -> None:
+    """The branch has one commit, which each push replaces.
+
+    The files are rendered after the branch is read, so a slow run never replaces a newer page with an older one.
+    """
+    subject = f"Coverage site of {slug(name)}" if name else "Coverage site"
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        old = remote.tip(branch)
+        if old and _describe(remote, old) != ["", AUTHOR_EMAIL, AUTHOR_EMAIL, subject]:
+            cause = f"{branch} exists, and is not as covbot made it{' for this --name' if name else ''}"
+            raise SettingsError(f"{cause}. Give --site-branch another name, or delete that branch.")
+        files = render()
+        with remote.scratch() as git:
+            try:
+                remote.push(git, [(f"refs/heads/{branch}", old or "", commit_files(git, files, f"{subject}\n"))])
+                return
+            except GitError as error:
+                if error.kind != "outdated" or not attempts_left:
+                    raise
+
+
+def _describe(remote: Remote, commit: str) -> list[str]:
+    """Its parents, author, committer and subject."""
+    with remote.scratch() as git:
+        remote.run(*FETCH, "--filter=tree:0", "--depth=2", SCRATCH_REMOTE, commit, git=git)
+        return git.text("rev-list", "--max-count=1", "--format=%P%n%ae%n%ce%n%s", commit).split("\n")[1:]
 
 
 def _site(session: Session, branch: str) -> dict[str, bytes]:

@@ -1,6 +1,7 @@
 """Storing the head's snapshot, and reading the trend of those before it."""
 
 import contextlib
+from collections.abc import Iterator
 
 from covbot.baseline import retention, trend
 from covbot.baseline.encoding import encode
@@ -24,6 +25,18 @@ def open_store(session: Session) -> Store:
         )
         raise GitError(f"Snapshots are kept on the remote, and {cause}. Check --remote and --offline.", "no-remote")
     return Store(session.online, session.settings.name)
+
+
+@contextlib.contextmanager
+def explaining_git(verb: str) -> Iterator[None]:
+    """For a command whose job is to read or change the stored snapshots."""
+    try:
+        yield
+    except GitError as error:
+        if error.code != GitError.code:  # it already says what to do
+            raise
+        advice = "Check that git reaches the remote without a prompt, with the right to do this."
+        raise GitError(f"Could not {verb} the snapshots ({error}). {advice}") from None
 
 
 def store_snapshot(session: Session, snapshot: Snapshot, outcome: Outcome) -> str:

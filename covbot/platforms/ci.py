@@ -18,7 +18,7 @@ _TOKENS = "GITHUB_TOKEN, or in GITEA_TOKEN with GITEA_SERVER_URL"
 
 
 class VariablesPlatform(Platform):
-    """A CI system adds `read_run`, and names two variables."""
+    """A CI system adds `read_run`, and names its variables."""
 
     remedies = Remedies(
         fetch_denied=f"Give the job a token that can read the repository, in {_TOKENS}.",
@@ -26,12 +26,14 @@ class VariablesPlatform(Platform):
         no_forge="Name the server in GITHUB_SERVER_URL or GITEA_SERVER_URL, unless the repository is on github.com.",
     )
     repository_variable: str  # holds the repository's address
+    pull_variable = ""  # holds that of the pull request's page, which is below the repository's
     run_variable: str  # holds the address of the run's page
     names_pull_requests = True  # a build that has no pull request's number is not for one
 
     @property
     def repository_url(self) -> str:
-        return self.env.get(self.repository_variable, "")
+        page = re.fullmatch(r"(.*)/pulls?/\d+", self.env.get(self.pull_variable, ""))
+        return page[1] if page else self.env.get(self.repository_variable, "")
 
     @property
     def run_url(self) -> str:
@@ -109,12 +111,7 @@ class Jenkins(VariablesPlatform):
     """Multibranch pipelines set `CHANGE_*`, and the pull request builder plugin sets `ghprb*`."""
 
     repository_variable, run_variable = "GIT_URL", "BUILD_URL"
-
-    @property
-    def repository_url(self) -> str:
-        """Scripted pipelines have no GIT_URL, but a pull request's page is below its repository's."""
-        page = re.fullmatch(r"(.*)/pulls?/\d+", self.env.get("CHANGE_URL", ""))
-        return page[1] if page else super().repository_url
+    pull_variable = "CHANGE_URL"  # scripted pipelines have no GIT_URL
 
     def read_run(self) -> Run:
         if pr := self.number("CHANGE_ID", "ghprbPullId"):
@@ -223,13 +220,11 @@ class CircleCi(VariablesPlatform):
     """
 
     repository_variable, run_variable = "CIRCLE_REPOSITORY_URL", "CIRCLE_BUILD_URL"
+    pull_variable = "CIRCLE_PULL_REQUEST"
     names_pull_requests = False
 
     @property
     def repository_url(self) -> str:
-        page = re.fullmatch(r"(.*)/pull/\d+", self.env.get("CIRCLE_PULL_REQUEST", ""))
-        if page:
-            return page[1]
         return super().repository_url or remote_url(self.host)
 
     def job(self) -> Job:

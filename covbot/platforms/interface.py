@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from covbot.errors import EventError
 from covbot.host import GitConfig, Host
-from covbot.model.job import Job
 from covbot.model.notice import Notice
 from covbot.model.outcome import Annotation, Outcome
 
 if TYPE_CHECKING:
     from covbot.git.repository import Repository
+    from covbot.model.job import Job
     from covbot.model.posting import Posting
     from covbot.platforms.forge import Forge
     from covbot.platforms.relay import Followed, Relayed
@@ -155,9 +155,9 @@ class Platform:
 
     # Packs
 
-    def job(self) -> Job:
-        """What tells this job from the others of its run."""
-        return Job()
+    def job(self) -> "Job | None":
+        """What tells this job from the others of its run, if the CI system says."""
+        return None
 
     def set_pack(self, file: Path, artifact: str) -> None:
         """Tells the job's later steps which file to attach, and under which name."""

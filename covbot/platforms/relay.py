@@ -4,7 +4,6 @@ On opening a saved result, each value is held to the model's types and limits.
 """
 
 import json
-import math
 import types
 import typing
 from collections.abc import Sequence
@@ -23,6 +22,8 @@ from covbot.render.json_document import plain
 FORMAT = 1
 _LARGEST_NUMBER = 10**10
 _MOST_GATES, _MOST_ANNOTATIONS, _MOST_TESTS, _MOST_ROWS = 100, 1000, 3, 100_000
+
+_hints = cache(typing.get_type_hints)
 
 
 class Followed(NamedTuple):
@@ -100,11 +101,6 @@ def _require(holds: object, where: str) -> None:
         raise ResultError(f"is not a result of covbot's: {where} is missing or out of bounds")
 
 
-@cache
-def _hints(kind: Any) -> dict[str, Any]:
-    return typing.get_type_hints(kind)
-
-
 def _typed(value: Any, kind: Any, where: str) -> Any:
     """Keys that the model lacks are dropped, and those that it has gained since take their defaults."""
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
@@ -125,5 +121,5 @@ def _typed(value: Any, kind: Any, where: str) -> Any:
     elif kind is bool:
         _require(type(value) is bool, where)
     else:
-        _require(type(value) in (int, kind) and 0 <= value <= _LARGEST_NUMBER and math.isfinite(value), where)
+        _require(type(value) in (int, kind) and 0 <= value <= _LARGEST_NUMBER, where)
     return value

@@ -15,19 +15,16 @@ import msgspec
 from msgspec import Meta, Raw, Struct
 
 from covbot.errors import ReportError
-from covbot.model.coverage import Branches, FileCoverage, Fingerprint, Function, Span
-from covbot.model.job import MOST_PACKS, PACK_START, Job
+from covbot.model.coverage import Branches, FileCoverage, Fingerprint, Function, Span, from_letters, to_letters
+from covbot.model.job import Job
 from covbot.model.mutant import Trial
-from covbot.model.naming import LONGEST_NAME
+from covbot.model.naming import LONGEST_NAME, MOST_PACKS, PACK_START
 from covbot.model.notice import Notice
 from covbot.model.report import Placement, Report, TestsByLine
 
 FORMAT = 1
 LARGEST_PACK = 256 << 20  # unpacked; 100,000 lines take 0.2 to 5 MiB
 _LONGEST_HEADER = 1 << 20
-
-_TO_LETTERS = bytes.maketrans(bytes(range(4)), b".mph")
-_FROM_LETTERS = bytes.maketrans(b".mph", bytes(range(4)))
 
 _Number = Annotated[int, Meta(ge=0)]
 _Shard = Annotated[int, Meta(ge=1, le=MOST_PACKS)]
@@ -158,20 +155,17 @@ class Pack:
 
 
 def read_file(entry: Raw, *, detailed: bool) -> FileCoverage:
-    classes = _read_entry(entry) if detailed else _read_classes(entry)
-    letters = classes.letters.encode()
-    if letters.translate(None, b".mph"):
-        raise ValueError
-    file = FileCoverage((b"." + letters).translate(_FROM_LETTERS).rstrip(b"\0"), branches=classes.branches)
-    if not isinstance(classes, _Entry):
-        return file
+    found = _read_entry(entry) if detailed else _read_classes(entry)
+    lines = from_letters("." + found.letters)
+    if not isinstance(found, _Entry):
+        return FileCoverage(lines, branches=found.branches)
     return FileCoverage(
-        file.lines,
-        branches=file.branches,
-        statements=classes.statements,
-        blocks=classes.blocks,
-        functions=classes.functions,
-        fingerprint=classes.fingerprint,
+        lines,
+        branches=found.branches,
+        statements=found.statements,
+        blocks=found.blocks,
+        functions=found.functions,
+        fingerprint=found.fingerprint,
     )
 
 
@@ -193,7 +187,7 @@ def refusing_damage(name: str) -> Iterator[None]:
 def _contents(report: Report) -> Contents:
     files, tests = {}, {}
     for path, file in report.coverage.items():
-        letters = file.lines[1:].translate(_TO_LETTERS).decode()
+        letters = to_letters(file.lines[1:])
         entry = _Entry(letters, dict(file.branches), file.statements, file.blocks, file.functions, file.fingerprint)
         files[path] = Raw(msgspec.json.encode(entry))
         if file.tally.missing and file.tally.hits and (by_test := _by_test(report.tests_by_line(path))):

@@ -7,8 +7,7 @@ from functools import cache
 from typing import Any
 
 from covbot.errors import SettingsError
-from covbot.model.job import MOST_PACKS
-from covbot.model.naming import LONGEST_NAME
+from covbot.model.naming import LONGEST_NAME, MOST_PACKS
 from covbot.model.settings import Rewrite, Selector
 
 Parser = Callable[[object], object]

@@ -8,7 +8,8 @@ from random import Random
 import pytest
 
 from covbot.errors import ReportError
-from covbot.model.job import MOST_PACKS, Job, PackName
+from covbot.model.job import Job, PackName
+from covbot.model.naming import MOST_PACKS
 from covbot.model.report import Report
 from covbot.model.settings import Settings
 from covbot.pipeline.inputs import as_pack

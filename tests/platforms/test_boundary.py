@@ -27,13 +27,22 @@ def test_variables_and_event_names_stay_in_platforms():
     assert [file for file in naming if not any(map(file.is_relative_to, ALLOWED))] == []
 
 
-def test_check_imports_no_http_library(github, project):
-    job = pull(github, restock(project))
+def imported_by_check(root, env):
     command = [sys.executable, "-X", "importtime", "-m", "covbot", "check", "--target=80"]
-    done = subprocess.run(command, cwd=job.root, env=clean_environment(**job.env), capture_output=True, text=True)
+    done = subprocess.run(command, cwd=root, env=clean_environment(**env), capture_output=True, text=True)
     imported = set(re.findall(r"^import time:.*\| +(\S+)$", done.stderr, re.MULTILINE))
     assert done.returncode == 1 and "covbot.platforms.detect" in imported
-    assert not imported & {"requests", "github", "urllib3"}
+    return imported
+
+
+def test_check_imports_no_http_library(github, project):
+    job = pull(github, restock(project))
+    assert not imported_by_check(job.root, job.env) & {"requests", "github", "urllib3"}
+
+
+def test_check_on_a_laptop_imports_nothing_for_posting_or_packs(project):
+    imported = imported_by_check(reported(restock(project)).root, {})
+    assert not imported & {"covbot.platforms.forge", "covbot.platforms.relay", "covbot.model.job"}
 
 
 @pytest.mark.parametrize("variable", TOKEN_VARIABLES)

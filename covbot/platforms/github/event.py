@@ -82,10 +82,9 @@ def _event(name: str, payload: Any, env: Mapping[str, str]) -> Event:
     return Event(run, trigger._replace(ended=ended | {"id": int(ended["id"])}))
 
 
-def _pull_request(name: str, payload: Any, sha: str) -> Run:
-    pull = payload["pull_request"]
+def pull_request_run(pull: Any) -> Run:
+    """From a payload's record of a pull request, or the API's."""
     head, base = pull["head"], pull["base"]
-    on_base, just_closed = name == "pull_request_target", payload.get("action") == "closed"
     return Run(
         "pull-request",
         head=commit_id(head["sha"]),
@@ -95,13 +94,18 @@ def _pull_request(name: str, payload: Any, sha: str) -> Run:
         branch=head.get("ref"),
         from_fork=(head.get("repo") or {}).get("id") != (base.get("repo") or {}).get("id"),
         labels=label_names(pull),
-        closed=just_closed or pull.get("state") == "closed",
-        just_closed=just_closed,
-        settings_from_base=on_base,
-        checkout=Checkout(
-            None if on_base else sha, (sha, base["sha"]), _GIVES_THE_BASE.format(name) if on_base else _OTHER_COMMIT
-        ),
+        closed=pull.get("state") == "closed",
     )
+
+
+def _pull_request(name: str, payload: Any, sha: str) -> Run:
+    run = pull_request_run(payload["pull_request"])
+    if payload.get("action") == "closed":
+        run = run._replace(closed=True, just_closed=True)
+    wrong = sha, payload["pull_request"]["base"]["sha"]
+    if name == "pull_request_target":
+        return run._replace(settings_from_base=True, checkout=Checkout(None, wrong, _GIVES_THE_BASE.format(name)))
+    return run._replace(checkout=Checkout(sha, wrong, _OTHER_COMMIT))
 
 
 def _merge_group(group: Any, branch: str) -> Run:

@@ -10,14 +10,13 @@ from urllib.parse import quote
 
 from covbot.errors import EventError, ResultError
 from covbot.git.repository import Repository
-from covbot.model.job import PACK_SUFFIX, newest_packs
-from covbot.model.naming import commit_id
+from covbot.model.job import newest_packs
+from covbot.model.naming import PACK_SUFFIX, commit_id
 from covbot.model.notice import some
 from covbot.platforms.api import Api
 from covbot.platforms.forge import Forge
 from covbot.platforms.github.artifacts import download, newest_artifacts, open_pulls
-from covbot.platforms.github.event import Trigger, queue_run
-from covbot.platforms.github.forge import label_names
+from covbot.platforms.github.event import Trigger, pull_request_run, queue_run
 from covbot.platforms.github.jobs import list_jobs, lost_jobs, refusal
 from covbot.platforms.github.workflow import Leg, committed, read_legs, read_workflow
 from covbot.platforms.interface import Platform, Run
@@ -111,17 +110,8 @@ class Follower:
             if queued := queue_run(trigger.branch, trigger.head):
                 return queued
             raise EventError(f"{trigger.branch} is not named like a branch of the merge queue. Please report this.")
-        for pull in open_pulls(api, trigger):
-            return Run(
-                "pull-request",
-                head=trigger.head,
-                base=commit_id(pull["base"]["sha"]),
-                base_branch=pull["base"]["ref"],
-                pr=pull["number"],
-                branch=trigger.branch,
-                labels=label_names(pull),
-            )
-        return None
+        pulls = open_pulls(api, trigger)
+        return pull_request_run(pulls[0]) if pulls else None
 
 
 def _is_tag(api: Api, name: str) -> bool:
