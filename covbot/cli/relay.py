@@ -101,16 +101,19 @@ def _texts(posting: Posting, links: Links, template: OwnTemplate | None) -> Text
 def fit(postings: Sequence[Posting], requests: int) -> tuple[list[Posting], str]:
     """Cuts the postings down to this many requests. The text says what was left out, and is empty if nothing was."""
     dropped: list[list[_Part]] = [[] for _ in postings]
-    for part in sorted(part for index, posting in enumerate(postings) for part in _parts(posting, index)):
+    parts = [part for index, posting in enumerate(postings) for part in _parts(posting, index)]
+    for part in sorted(parts):
         cost = _COMMENT_REQUESTS if part.is_comment else 1
         if cost <= requests or part.rank == _Rank.WORST_CHECK:
             requests -= cost
         else:
             dropped[part.posting].append(part)
-    cut = [_without(posting, parts) for posting, parts in zip(postings, dropped, strict=True)]
+    cut = [_without(posting, left_out) for posting, left_out in zip(postings, dropped, strict=True)]
     lost = zip(("check", "comment", "annotation"), _size(postings), _size(cut), strict=True)
     listed = ", ".join(counted(before - after, noun) for noun, before, after in lost if before > after)
-    return cut, listed and f"One relay makes about {_MOST_REQUESTS} requests at most, so it left out {listed}."
+    if not listed:
+        return cut, ""
+    return cut, f"One relay makes about {_MOST_REQUESTS} requests at most, so it left out {listed}."
 
 
 def _parts(posting: Posting, index: int) -> Iterator[_Part]:

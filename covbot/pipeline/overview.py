@@ -39,7 +39,10 @@ class Surveyed(NamedTuple):
 def survey(session: Session, ref: str | None = None, since: str | None = None, by: Grouping = "folder") -> Surveyed:
     """Without a `ref`, of the default branch as the remote has it."""
     past = _Past(session)
-    ref, tip = (ref, named_commit(session, past.in_full(ref), "The ref")) if ref else past.default_branch()
+    if ref:
+        tip = named_commit(session, past.in_full(ref), "The ref")
+    else:
+        ref, tip = past.default_branch()
     commits = past.ancestors(tip)
     points = past.points(commits)
     if not points:
@@ -137,8 +140,9 @@ class _Past:
 
     def in_full(self, ref: str) -> str:
         """The views show short ids, which a shallow clone cannot look up."""
-        is_short_id = _SHORT_ID.fullmatch(ref)
-        found = [commit for commit in {*self._entries, *self._pruned} if commit.startswith(ref)] if is_short_id else []
+        if not _SHORT_ID.fullmatch(ref):
+            return ref
+        found = [commit for commit in {*self._entries, *self._pruned} if commit.startswith(ref)]
         return found[0] if len(found) == 1 else ref
 
     def nearest(self, commits: Sequence[str]) -> str | None:

@@ -42,8 +42,7 @@ def latest_attempts(found: Sequence[Found]) -> dict[Found, pack.Header]:
         raise ReportError(f"There are {len(found):,} packs, and the limit is {MOST_PACKS:,}. Use fewer shards.")
     headers = {report: report.pack.header for report in found if report.pack}
     without_copies = {(report.file.name, report.flag, header): report for report, header in headers.items()}
-    headers = {report: headers[report] for report in without_copies.values()}
-    attempts = {report: (header.key, header.attempt) for report, header in headers.items()}
+    attempts = {report: (headers[report].key, headers[report].attempt) for report in without_copies.values()}
     latest = {report: headers[report] for report in not_replaced(attempts)}
     if sum(header.size for header in latest.values()) > _LARGEST_TOGETHER:
         raise ReportError(f"The packs hold more than the limit of {_LARGEST_TOGETHER >> 30} GiB. Use fewer shards.")
@@ -255,7 +254,8 @@ class Unpacker:
                 suite.add(*followed)
             elif is_here:
                 lost.append(path)
-        for path in versions.changed.intersection(contents.tests) if versions else ():
+        changed = versions.changed if versions else set()
+        for path in changed.intersection(contents.tests):
             for test, lines in pack.read_tests(contents.tests[path]).items():
                 suite.tests[path].setdefault(test, set()).update(lines)
         return lost

@@ -272,5 +272,7 @@ def _parsed(content: bytes | str) -> Any:
 
 def _complaint(document: Any) -> str:
     """The server's reason for an error, on one line. GitLab has `error` in place of `message` for a missing scope."""
-    found = document.get("message") or document.get("error") or "" if isinstance(document, dict) else ""
+    if not isinstance(document, dict):
+        return ""
+    found = document.get("message") or document.get("error") or ""
     return " ".join(str(found).split()).removesuffix(".")

@@ -62,14 +62,14 @@ class GitLabCi(VariablesPlatform):
 
     def _merge_request(self, number: int) -> Run:
         tested, event = self.commit("CI_COMMIT_SHA"), self.text("CI_MERGE_REQUEST_EVENT_TYPE")
+        source = self.text("CI_MERGE_REQUEST_SOURCE_PROJECT_ID")
         run = Run(
             "pull-request",
             head=tested,
             base_branch=self.branch("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
             pr=number,
             branch=self.branch("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"),
-            from_fork=self.text("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", "CI_MERGE_REQUEST_PROJECT_ID")
-            != self.text("CI_MERGE_REQUEST_PROJECT_ID"),
+            from_fork=source is not None and source != self.text("CI_MERGE_REQUEST_PROJECT_ID"),
             labels=self.labels("CI_MERGE_REQUEST_LABELS"),
         )
         if event not in ("merged_result", "merge_train"):

@@ -143,8 +143,10 @@ def _never_started(
     known: Sequence[tuple[Ran, Leg]], broken: Sequence[tuple[Ran, Leg]], legs: Sequence[Leg]
 ) -> Iterator[str]:
     """A job that was skipped is no error, unless that is because one that it needs broke."""
+    if not broken:
+        return
     started = {leg.key for job, leg in known if job.conclusion != "skipped"}
-    for key, leg in _packing(legs).items() if broken else ():
+    for key, leg in _packing(legs).items():
         needed = _needed_by([leg], legs)
         cause = next((job for job, other in broken if _is_among(other.key, needed)), None)
         if cause and key not in started:
