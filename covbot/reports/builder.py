@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
-from typing import Generic, TypeVar
 
 from covbot.model.coverage import (
     HIT,
@@ -17,6 +16,7 @@ from covbot.model.coverage import (
     Function,
     Span,
 )
+from covbot.model.memo import Memo
 from covbot.model.merge import merge_branches, merge_functions, merge_spans
 from covbot.model.report import FormatName, RawFile, RawReport
 from covbot.reports import limits
@@ -31,27 +31,7 @@ Detailed = Callable[[str], bool]
 PLAIN_ARM = Arm("")
 # A line's number, its class without regard to branches, and its branches.
 Row = tuple[int, int, Branches | None]
-SPELLINGS_KEPT = 1 << 14
 _SPARE_LINES = 100
-
-Spelling = TypeVar("Spelling")
-Meaning = TypeVar("Meaning")
-
-
-class Decoded(dict[Spelling, Meaning], Generic[Spelling, Meaning]):
-    """A million rows have a few thousand spellings, so each is decoded once. `lru_cache` takes twice as long."""
-
-    def __init__(self, decode: Callable[[Spelling], Meaning]) -> None:
-        self._decode = decode
-
-    def __missing__(self, spelling: Spelling) -> Meaning:
-        if len(self) >= SPELLINGS_KEPT:
-            self.clear()
-        meaning = self[spelling] = self._decode(spelling)
-        return meaning
-
-    def all(self, spellings: Iterable[Spelling]) -> list[Meaning]:
-        return list(map(self.__getitem__, spellings))
 
 
 class Way:
@@ -259,7 +239,7 @@ def _distinct(ways: tuple[Way, ...]) -> tuple[Way, ...]:
     return tuple({(way.key, way.arm.label): way for way in in_order}.values())
 
 
-DISTINCT_WAYS = Decoded(_distinct)
+DISTINCT_WAYS = Memo(_distinct)
 
 
 def _named_branches(ways: tuple[Way, ...], scheme: str) -> Branches:
@@ -313,7 +293,7 @@ class ReportBuilder:
             raise NoFiles
         builders = list(self._files.values())
         self._files.clear()
-        named = Decoded(partial(_named_branches, scheme=self.format))
+        named = Memo(partial(_named_branches, scheme=self.format))
         # Each builder is let go as soon as it is done, or a large report would be in memory twice.
         files = []
         while builders:

@@ -7,9 +7,10 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from covbot.model.coverage import Branches
+from covbot.model.memo import Memo
 from covbot.model.report import RawReport
 from covbot.reports import limits
-from covbot.reports.builder import Decoded, ReportBuilder, Row
+from covbot.reports.builder import ReportBuilder, Row
 from covbot.reports.content import Content
 from covbot.reports.numbers import whole
 from covbot.reports.refusal import Refusal, cut_short, over_limit, trailing_content
@@ -180,8 +181,8 @@ class RowReader(XmlReportReader):
         super().__init__(report)
         self._number, self._closing, self._counts = number, closing, counts
         self._row_start = b'<line %b="' % number.encode()
-        self._rows = Decoded(self._parse_row)
-        self._row_ends = Decoded(self._parse_row_end)
+        self._rows = Memo(self._parse_row)
+        self._row_ends = Memo(self._parse_row_end)
         self._folded: dict[str, tuple[list[Row], int]] = {}  # each with the number of line ends that it hides
         self._ids = count()
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Set
 from functools import cache
+from importlib import import_module
 from typing import Literal, NamedTuple, TypeVar
 
-from tree_sitter import Node
+from tree_sitter import Language, Node
 
-from covbot.languages.outline import NameKind, Word
+from covbot.languages.outline import NameKind, Word, shared_name
 from covbot.languages.syntax.scan import Scan
+from covbot.model.memo import Memo
 
 T = TypeVar("T")
 
@@ -105,34 +107,43 @@ class Grammar(NamedTuple):
 class NodeType:
     """What a grammar says about one type of node, gathered so that one lookup tells it all."""
 
-    __slots__ = "groups", "is_ordinary", "is_plain_token", "name_kind", "rewrite"
+    __slots__ = "groups", "is_clause", "is_ordinary", "name", "rewrite", "words"
 
-    def __init__(self, name: str, grammar: Grammar) -> None:
-        self.name_kind: NameKind | None = None
-        if name in grammar.variables:
-            self.name_kind = "variable"
-        elif name in grammar.members:
-            self.name_kind = "member"
+    def __init__(self, name: str, is_named: bool, grammar: Grammar) -> None:
+        self.name, self.rewrite = name, grammar.rewrites.get(name)
+        self.is_clause = is_named and grammar.roles.get(name) in ("case", *CLAUSES)
         # The tree shows how its operands are grouped, so the key must show that too.
         self.groups = name.endswith(("_expression", "binary", "unary", "conditional"))
+        name_kind: NameKind | None = None
+        if name in grammar.variables:
+            name_kind = "variable"
+        elif name in grammar.members:
+            name_kind = "member"
         set_aside = grammar.comments, grammar.annotations, grammar.blocks, grammar.roles
         respelt = grammar.erased, grammar.strings, {"ERROR"}
         noted = grammar.definitions, grammar.parameters, grammar.parentheses, grammar.labelled
-        self.rewrite = grammar.rewrites.get(name)
-        # The next two say what happens where no rewrite applies.
-        # Without children, its text is its word.
-        self.is_plain_token = not any(name in table for table in (*set_aside, *respelt))
-        # With children, its words are theirs and nothing else needs noting.
-        self.is_ordinary = self.is_plain_token and not self.name_kind and not any(name in table for table in noted)
+        is_plain = not any(name in table for table in (*set_aside, *respelt))
+        # With children, and where no rewrite applies, its words are theirs and nothing else needs noting.
+        self.is_ordinary = is_plain and not name_kind and not any(name in table for table in noted)
+
+        def word_for(text: str) -> Word | None:
+            is_usual = text and text.isascii() and "\n" not in text and text not in grammar.short_circuits
+            if self.rewrite or not is_plain or not is_usual:
+                return None
+            return shared_name(name_kind, text) if name_kind else text
+
+        # Without children: its word by its text, or None if there is more to it than one word.
+        self.words = Memo(word_for)
 
 
-class _NodeTypes(dict[str, NodeType]):
-    def __init__(self, grammar: Grammar) -> None:
-        self._grammar = grammar
-
-    def __missing__(self, name: str) -> NodeType:
-        found = self[name] = NodeType(name, self._grammar)
-        return found
+@cache
+def node_types(grammar: Grammar) -> Mapping[int, NodeType]:
+    """By a node's `kind_id`, which is quicker to get than its `type`."""
+    language = language_in(grammar.module)
+    return Memo(lambda id: NodeType(language.node_kind_for_id(id) or "", language.node_kind_is_named(id), grammar))
 
 
-node_types: Callable[[Grammar], Mapping[str, NodeType]] = cache(_NodeTypes)
+@cache
+def language_in(module: str) -> Language:
+    name, _, function = module.partition(".")
+    return Language(getattr(import_module(name), function)())

@@ -4,14 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from importlib import import_module
 from itertools import accumulate
 from typing import NamedTuple
 
-from tree_sitter import Language, Parser, Tree
+from tree_sitter import Parser, Tree
 
 from covbot.languages.outline import Outline
-from covbot.languages.syntax.grammar import Grammar
+from covbot.languages.syntax.grammar import Grammar, language_in
 from covbot.model.diff import FileDiff
 from covbot.text import encode_source
 
@@ -106,8 +105,7 @@ def _parsed(grammar: Grammar, source: bytes) -> Tree | None:
 
 @cache
 def _parser(module: str) -> Parser:
-    name, _, function = module.partition(".")
-    return Parser(Language(getattr(import_module(name), function)()))
+    return Parser(language_in(module))
 
 
 def _clear_of(hunks: Sequence[tuple[int, int]]) -> Callable[[int, int], bool]:

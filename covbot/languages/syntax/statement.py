@@ -61,7 +61,7 @@ class _Header(NamedTuple):
 class File(NamedTuple):
     source: Source
     grammar: Grammar
-    types: Mapping[str, NodeType]
+    types: Mapping[int, NodeType]
 
 
 class StatementScan(Scan):
@@ -75,6 +75,8 @@ class StatementScan(Scan):
         self.bodies: list[Body] = []
         self.broken = False  # the parser found an error in its own code
         self.is_function = False  # it is a function's definition, or only gives a closure a name
+        # Up to here, no token can tell anything new about the statement's lines.
+        self._solid_to = node.end_byte if self._is_one_line else 0
         if role == "else-if":
             self.words.append("else")
         self.visit(node)
@@ -84,8 +86,9 @@ class StatementScan(Scan):
         if self._is_one_line:
             self._is_one_line, self._lines = False, {self._first: True}
         resume, self._read_to = self._read_to, node.start_byte
+        self._solid_to = 0
         self._string(node)
-        self._read_to = resume
+        self._read_to, self._solid_to = resume, 0
 
     def visit_as(self, node: Node, role: Role) -> None:
         self._compound(node, role)
@@ -101,10 +104,10 @@ class StatementScan(Scan):
         self.conditions.append(Condition(decision, first, block.header_end, code, block.lines))
 
     def visit(self, node: Node, header: _Header | None = None) -> None:
-        grammar, kind = self.grammar, node.type
-        facts = self._types[kind]
+        facts = self._types[node.kind_id]
         if facts.rewrite and facts.rewrite(self, node):
             return
+        grammar, kind = self.grammar, facts.name
         if facts.is_ordinary and node.child_count:
             self._children(node, facts, header)
         elif kind in grammar.variables:
@@ -134,7 +137,8 @@ class StatementScan(Scan):
             self.skip(node)
 
     def visit_children(self, node: Node, header: _Header | None = None) -> None:
-        grammar, kind, words = self.grammar, node.type, self.words
+        facts = self._types[node.kind_id]
+        grammar, kind, words = self.grammar, facts.name, self.words
         role = grammar.roles.get(kind)
         if kind in grammar.definitions:
             self.defines += self._bound(node, grammar.definitions)
@@ -146,7 +150,7 @@ class StatementScan(Scan):
         if kind in grammar.parentheses and self._in_needless_parentheses(node):
             return
         start = len(words)
-        self._children(node, self._types[kind], header)
+        self._children(node, facts, header)
         if kind in grammar.labelled:
             match words[start : start + 2]:
                 case [Name("variable", label), ":" | "="]:
@@ -158,55 +162,56 @@ class StatementScan(Scan):
 
     def _children(self, node: Node, facts: NodeType, header: _Header | None) -> None:
         """Most of a large change's time goes here, so the commonest child, a plain token, is read without a call."""
-        text, types, words, short_circuits = self._text, self._types, self.words, self.grammar.short_circuits
+        text, types, words = self._text, self._types, self.words
         children, opening = node.children, len(words)
         is_group = facts.groups and not (len(children) == 3 and self._continues_chain(node, children[1]))
         if is_group:
             words.append(OPEN)
         for index, child in enumerate(children):
-            facts = types[child.type]
-            if facts.rewrite or not facts.is_plain_token:
-                self._child(node, children, index, child, header)
-                continue
+            facts = types[child.kind_id]
             count = child.child_count
-            if count and facts.is_ordinary:
+            if count > 1 and facts.is_ordinary and not facts.rewrite:
                 self._children(child, facts, header)
-                if count == 1 and words and words[-1] in short_circuits:
-                    self._note_operator(node, child)
+                continue
+            if count:
+                self._child(node, children, index, facts, header)
                 continue
             start, stop = child.byte_range
-            word = text[start:stop]
-            is_plain = word and not count and word not in short_circuits and word.isascii()
-            if not is_plain or "\n" in word or (word == "," and _is_trailing(children, index, self.comments)):
-                self._child(node, children, index, child, header)
+            word = facts.words[text[start:stop]]
+            if word is None or (word == "," and _is_trailing(children, index, self.comments)):
+                self._child(node, children, index, facts, header)
                 continue
-            if start != self._read_to and text[self._read_to : start] != " ":
+            if start != self._read_to and not text[self._read_to : start].isspace():
                 self._catch_up(start)
             self._read_to = stop
-            if not facts.name_kind:
-                words.append(word)
-            elif words and words[-1] in _ACCESS:
-                words.append(shared_name("member", word))
-            else:
-                words.append(shared_name(facts.name_kind, word))
-            if not self._is_one_line:
-                line = child.start_point[0] + 1
-                self._lines[line] = word not in PUNCTUATION or self._lines.get(line, False)
+            if type(word) is Name and words and type(words[-1]) is str and words[-1] in _ACCESS:
+                word = shared_name("member", word.text)
+            words.append(word)
+            if start >= self._solid_to:
+                self._note_line(child, word)
         if is_group:
             words.append(CLOSE)
             if type(words[-2]) is Text and words[-3] == self.grammar.concatenation:
                 self._join_strings(opening, children[0])
 
-    def _child(self, node: Node, children: Sequence[Node], index: int, child: Node, header: _Header | None) -> None:
-        grammar, kind = self.grammar, child.type
-        if kind == "," and _is_trailing(children, index, self.comments):
+    def _child(self, node: Node, children: Sequence[Node], index: int, facts: NodeType, header: _Header | None) -> None:
+        child, words = children[index], self.words
+        if facts.is_clause:
+            self._add_clause(child, self.grammar.roles[facts.name], header)
+        elif facts.name == "," and _is_trailing(children, index, self.comments):
             self.skip(child)
-        elif (role := grammar.roles.get(kind)) and child.is_named and (role == "case" or role in CLAUSES):
-            self._add_clause(child, role, header)
         else:
             self.visit(child, header)
-            if self.words and self.words[-1] in grammar.short_circuits:
+            if words and type(words[-1]) is str and words[-1] in self.grammar.short_circuits:
                 self._note_operator(node, child)
+
+    def _note_line(self, token: Node, word: Word) -> None:
+        line = token.start_point[0] + 1
+        if word in PUNCTUATION:
+            self._lines.setdefault(line, False)
+        else:
+            self._lines[line] = True
+            self._solid_to = self._text.find("\n", token.end_byte)
 
     def _string(self, node: Node) -> None:
         grammar = self.grammar
@@ -297,7 +302,8 @@ class StatementScan(Scan):
         outer_scope, self._scope = self._scope, header.scope
         body: list[Node] | None = None
         for index, child in enumerate(children):
-            kind = child.type
+            facts = self._types[child.kind_id]
+            kind = facts.name
             if kind == "else" and role in ("if", "else-if", "else") and not child.named_child_count:
                 self._add_body(body or [], header)
                 self._add_else(child, children[index + 1 :], header)
@@ -312,7 +318,7 @@ class StatementScan(Scan):
                 if body:
                     self._add_body(body, header)
                 body = None if kind == "while" or body is None else []
-                self._child(node, children, index, child, header)
+                self._child(node, children, index, facts, header)
             if kind in ends:
                 body, ends = [], []
         self._add_body(body or [], header)

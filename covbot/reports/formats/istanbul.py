@@ -12,8 +12,9 @@ import msgspec
 from msgspec import Struct, field
 
 from covbot.model.coverage import HIT, MISS, Arm, ArmKind, Fingerprint, Span
+from covbot.model.memo import MOST_KEPT, Memo
 from covbot.model.report import RawReport
-from covbot.reports.builder import PLAIN_ARM, SPELLINGS_KEPT, Decoded, FileBuilder, ReportBuilder, Way, counted_branches
+from covbot.reports.builder import PLAIN_ARM, FileBuilder, ReportBuilder, Way, counted_branches
 from covbot.reports.content import Content
 from covbot.reports.json_stream import JsonStream
 from covbot.reports.refusal import Refusal, quoted
@@ -24,7 +25,7 @@ _Count = int | float | None
 # A line and a column from 1, or 0 where that is not known.
 _Place = tuple[int, int]
 _NOWHERE = 0, 0
-_STATES: Decoded[_Count, int] = Decoded(lambda count: HIT if count and count > 0 else MISS)
+_STATES: Memo[_Count, int] = Memo(lambda count: HIT if count and count > 0 else MISS)
 
 
 class _Line(Struct, frozen=True, gc=False):
@@ -141,7 +142,7 @@ def _add_branches(file: FileBuilder, branches: Iterable[_Branch], arm_states: li
         file.branches(line, counted_branches(blocks.count(HIT), blocks.count(MISS)))
 
 
-@lru_cache(maxsize=SPELLINGS_KEPT)
+@lru_cache(maxsize=MOST_KEPT)
 def _ways(branch_type: str | None, column: int, rank: int, states: tuple[int, ...]) -> tuple[Way, ...]:
     return tuple(
         Way((column, rank, index), state == HIT, _arm(branch_type, index)) for index, state in enumerate(states)

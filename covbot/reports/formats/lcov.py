@@ -10,12 +10,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from covbot.model.coverage import Arm, Branches, Fingerprint
+from covbot.model.memo import MOST_KEPT, Memo
 from covbot.model.report import RawReport
 from covbot.reports.builder import (
     DISTINCT_WAYS,
     PLAIN_ARM,
-    SPELLINGS_KEPT,
-    Decoded,
     ReportBuilder,
     Row,
     Way,
@@ -201,8 +200,8 @@ def _way(fields: str) -> Way | None:
     return _shared_way(key, taken, arm)
 
 
-_LINE_NUMBERS, _ROWS, _WAYS = Decoded(_line_number), Decoded(_row), Decoded(_way)
-_shared_way = lru_cache(maxsize=SPELLINGS_KEPT)(Way)
+_LINE_NUMBERS, _ROWS, _WAYS = Memo(_line_number), Memo(_row), Memo(_way)
+_shared_way = lru_cache(maxsize=MOST_KEPT)(Way)
 
 
 def _counted(ways: tuple[Way, ...]) -> Branches:
@@ -210,7 +209,7 @@ def _counted(ways: tuple[Way, ...]) -> Branches:
     return counted_branches(taken, len(ways) - taken)
 
 
-@lru_cache(maxsize=SPELLINGS_KEPT)
+@lru_cache(maxsize=MOST_KEPT)
 def _from_coveragepy(ways: tuple[Way, ...]) -> Branches | None:
     """None unless coverage.py described them all."""
     missed = []
