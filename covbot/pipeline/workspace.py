@@ -56,7 +56,7 @@ def open_workspace(session: Session, patch: Patch, start: Start) -> Workspace:
         files=patch.files,
         lines=sources.lines,
         edit=edit,
-        statements=lambda path: coveragepy.statements(path, "\n".join(sources.lines(path)) + "\n"),
+        statements=cache(lambda path: coveragepy.statements(path, "\n".join(sources.lines(path)) + "\n")),
         left_out=_left_out_rule(coveragepy, ToolSettings(repository.root)),
         left_out_before=lambda paths: _left_out_before(repository.root, patch, paths),
         modified=None if session.platform.in_ci else sources.modified,

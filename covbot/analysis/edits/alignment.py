@@ -14,6 +14,12 @@ _PATIENCE = 128
 
 def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Pairs:
     """Items that occur once on each side are paired first, and the stretches between them by shortest edit."""
+    if old == new:
+        return [(i, i) for i in range(len(old))]
+    numbers: dict[Hashable, int] = {}  # which are quicker to compare than the items
+    old, new = ([numbers.setdefault(item, len(numbers)) for item in side] for side in (old, new))
+    if set(old).isdisjoint(new):
+        return []
     old_counts, new_counts = Counter(old), Counter(new)
     unique = {item: i for i, item in enumerate(old) if old_counts[item] == 1 == new_counts[item]}
     anchors = _longest_in_order([(unique[item], j) for j, item in enumerate(new) if item in unique])

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Parser, Tree
 
@@ -14,6 +14,9 @@ from covbot.languages.syntax.grammar import Grammar, language_in
 from covbot.model.diff import FileDiff
 from covbot.text import encode_source
 
+if TYPE_CHECKING:
+    from covbot.languages.syntax.statement import File
+
 # Recovering from some errors takes the parser quadratic time, so its steps are counted. A step is to read a chunk, or
 # to do the hundred operations after which it reports its progress. Ordinary code takes 10 to 25 steps for a chunk.
 _CHUNK = 1024  # bytes
@@ -21,8 +24,15 @@ _FREE_STEPS, _MOST_STEPS_PER_CHUNK = 2000, 100
 # A tree with more nodes than both of these is minified code, even among lines of the usual length.
 _MANY_NODES, _MOST_NODES_PER_LINE = 50_000, 100
 
+# A rename's proof, a doubt about a report and advice may each need more of a file than the matcher did.
+_FILES_KEPT = 8
+# Of a file's lines. Emptying fewer saves less than it costs to parse the file again for one of those.
+_SHARE_WORTH_EMPTYING = 1 / 2
+
 # A header with parentheses, at least three lines that are indented under it, and a brace as deep as the header.
-_FUNCTION = re.compile(r"^([ \t]*+)(?=[^\n]*\()\w[^\n]*\{\n((?:\1[ \t][^\n]*+\n|\n){3,}+)\1\}", re.M)
+_FUNCTION = re.compile(
+    r"^([ \t]*+)(?=[^\n]*\()(?!(?:if|for|while|switch|match)\b)\w[^\n]*\{\n((?:\1[ \t][^\n]*+\n|\n){3,}+)\1\}", re.M
+)
 # A quote that starts a string which can run over several lines in some language. Searching for the quote is quickest.
 _LONG_STRING = re.compile(r""""(?:""|(?<=[@R#]")|(?<=\br")|(?<=\b[bc]r"))""")
 # What follows one of these belongs to another branch than what comes before.
@@ -43,6 +53,8 @@ class SyntaxReader(NamedTuple):
         new_is_clear = _clear_of([(hunk.new_start, hunk.new_stop) for hunk in diff.hunks])
         old_is_clear = _clear_of([(hunk.old_start, hunk.old_stop) for hunk in diff.hunks])
         bodies = _untouched_bodies(lines, new_is_clear) if self.grammar.simple else []
+        if sum(map(len, bodies)) < _SHARE_WORTH_EMPTYING * len(lines):
+            bodies = []
         while True:
             # With bodies emptied, an error may mean that one of them was no function's body.
             strictly, shorter = bool(bodies), _emptied(lines, bodies)
@@ -61,22 +73,25 @@ class SyntaxReader(NamedTuple):
     ) -> Outline | None:
         from covbot.languages.syntax.walker import Walker
 
-        source = encode_source("\n".join(lines) + "\n") if lines else b""
-        grammar, tree = self._parse(source)
-        if tree is None or (strictly and tree.root_node.has_error):
+        file = _read(self, encode_source("\n".join(lines) + "\n") if lines else b"")
+        if file is None or (strictly and file.root.has_error):
             return None
         try:
-            return Walker(grammar, source, untouched).outline(tree.root_node, len(lines))
+            return Walker(file, untouched).outline(len(lines))
         except RecursionError:
             return None
 
-    def _parse(self, source: bytes) -> tuple[Grammar, Tree | None]:
-        tree = _parsed(self.grammar, source)
-        if tree and tree.root_node.has_error and self.alternative:
-            other = _parsed(self.alternative, source)
-            if other and not other.root_node.has_error:
-                return self.alternative, other
-        return self.grammar, tree
+
+@lru_cache(maxsize=_FILES_KEPT)
+def _read(reader: SyntaxReader, source: bytes) -> "File | None":
+    from covbot.languages.syntax.statement import File
+
+    tree = _parsed(reader.grammar, source)
+    if tree and tree.root_node.has_error and reader.alternative:
+        other = _parsed(reader.alternative, source)
+        if other and not other.root_node.has_error:
+            return File(reader.alternative, source, other.root_node)
+    return File(reader.grammar, source, tree.root_node) if tree else None
 
 
 def _parsed(grammar: Grammar, source: bytes) -> Tree | None:

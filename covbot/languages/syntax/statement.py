@@ -19,7 +19,7 @@ from covbot.languages.outline import (
     Word,
     shared_name,
 )
-from covbot.languages.syntax.grammar import CLAUSES, Grammar, NodeType, Role
+from covbot.languages.syntax.grammar import CLAUSES, Grammar, NodeType, Role, node_types
 from covbot.languages.syntax.scan import (
     PUNCTUATION,
     Scan,
@@ -58,15 +58,24 @@ class _Header(NamedTuple):
     scope: str
 
 
-class File(NamedTuple):
-    source: Source
-    grammar: Grammar
-    types: Mapping[int, NodeType]
+class File:
+    """A syntax tree. Each of its statements is read once, however often the file is outlined."""
+
+    def __init__(self, grammar: Grammar, source: bytes, root: Node) -> None:
+        self.grammar, self.source, self.root = grammar, Source(source), root
+        self.types = node_types(grammar)
+        self._scans: dict[Node, StatementScan] = {}
+
+    def scan(self, node: Node, role: Role | None, scope: str, of_if: str = "") -> "StatementScan":
+        """`of_if` is the header of the `if` that a clause belongs to."""
+        scan = self._scans.get(node)
+        if scan is None:
+            scan = self._scans[node] = StatementScan(self, node, role, scope, of_if)
+        return scan
 
 
 class StatementScan(Scan):
-    def __init__(self, file: File, node: Node, role: Role | None, scope: str, of_if: str = "") -> None:
-        """Reads the statement. `of_if` is the header of the `if` that a clause belongs to."""
+    def __init__(self, file: File, node: Node, role: Role | None, scope: str, of_if: str) -> None:
         super().__init__(file.source, file.grammar.comments, node)
         self.grammar, self._types = file.grammar, file.types
         self._root, self._scope, self._of_if = node, scope, of_if

@@ -22,8 +22,8 @@ from covbot.languages.outline import (
     name_set,
     shared_key,
 )
-from covbot.languages.syntax.grammar import CLAUSES, Grammar, Role, node_types
-from covbot.languages.syntax.scan import Source, last_line, lines_of, place_of, tokens_of
+from covbot.languages.syntax.grammar import CLAUSES, Grammar, Role
+from covbot.languages.syntax.scan import last_line, lines_of, place_of, tokens_of
 from covbot.languages.syntax.statement import Body, File, StatementScan, acting_words
 
 DEEPEST = 100  # blocks inside one another
@@ -56,10 +56,9 @@ class _Place(NamedTuple):
 
 
 class Walker:
-    def __init__(self, grammar: Grammar, source: bytes, untouched: Callable[[int, int], bool] | None) -> None:
+    def __init__(self, file: File, untouched: Callable[[int, int], bool] | None) -> None:
         """`untouched` says of a first and a last line whether the code on them may be folded."""
-        self._grammar, self._source, self._untouched = grammar, Source(source), untouched
-        self._file = File(self._source, grammar, node_types(grammar))
+        self._file, self._grammar, self._source, self._untouched = file, file.grammar, file.source, untouched
         # For each statement: its node, its kind, where it stands, and the `if` just before it.
         self._found: list[tuple[Node, Kind, _Place, Condition | None]] = []
         self._places: list[tuple[int, int]] = []
@@ -69,8 +68,9 @@ class Walker:
         self._regions: list[Region] = []
         self._folded: set[int] = set()
 
-    def outline(self, root: Node, length: int) -> Outline:
+    def outline(self, length: int) -> Outline:
         """Raises RecursionError for code that is nested too deeply."""
+        root = self._file.root
         self._statements([root] if root.is_error else root.children, _Place())
         mask = bytearray(length + 2)
         for (first, _), (_, kind, _, _) in zip(self._places, self._found, strict=True):
@@ -142,18 +142,19 @@ class Walker:
         grammar, position = self._grammar, len(self._found)
         first, last = place_of(node)
         kind = _KINDS.get(role, "statement")
-        if last > first and self._may_fold(kind, place, first, last):
+        is_declaration = role == "declaration" and not node.has_error
+        if last > first and not is_declaration and self._may_fold(kind, place, first, last):
             self._folded.add(position)
             kind = "folded"
         elif node.is_error:
             kind = "unparsed"
-        is_unread = kind in ("folded", "unparsed") or (role == "declaration" and not node.has_error)
+        is_unread = kind in ("folded", "unparsed") or is_declaration
         if is_unread or (node.type in grammar.simple and self._can_wait(node)):
             self._found.append((node, kind, place, after))
             self._places.append((first, last))
             return None
 
-        scan = StatementScan(self._file, node, role, place.scope, of_if)
+        scan = self._file.scan(node, role, place.scope, of_if)
         kind = "unparsed" if scan.broken else "bracket" if node.type in grammar.blocks else kind
         self._found.append((node, kind, place, after))
         lines = scan.lines
@@ -212,7 +213,7 @@ class Walker:
             lines = tuple(range(first, last + 1))
             found = Statement(position, first, last, whole, lines, (), place.depth, kind, first, leads)
             return found._replace(block=place.block, annotates=self._annotates(position))
-        scan = scan or StatementScan(self._file, node, None, place.scope)
+        scan = scan or self._file.scan(node, None, place.scope)
         named = next((function.name for function in scan.functions if function.name), "") if scan.is_function else ""
         key, (before, behind) = scan.key, scan.unsaid
         fields = scan.parameters if kind == "class" else scan.fields
