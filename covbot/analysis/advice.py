@@ -22,8 +22,8 @@ from covbot.text import encodable
 
 MOST_GAPS = 1000  # the largest ones get advice
 _MOST_TESTS, _LONGEST_QUOTE = 3, 80
-_KEYWORD = re.compile(r"(?:\}\s*)?(?:else\s*)?(?:if|elif|elsif|unless|guard)\b\s*")
-_HEADER_END = re.compile(r"\s*(?:\{|:|=>|->|\bthen|\bdo|\belse\s*\{?)$")
+_KEYWORD = r"(?:\}\s*)?(?:else\s*)?(?:if|elif|elsif|unless|guard)\b\s*"
+_HEADER_END = r"\s*(?:\{|:|=>|->|\bthen|\bdo|\belse\s*\{?)$"
 _DEFAULT_LABEL = r"default\b|else\b|(?:case )?_\s*(?:=>|:)"
 _NO_CALL = "No test calls "
 
@@ -266,13 +266,13 @@ def _ways_not_taken(condition: Condition, line: int, evidence: Evidence) -> set[
 
 def _header(code: str) -> str:
     code = " ".join(code.split()).removeprefix("} ")
-    return _HEADER_END.sub("", code) or code
+    return re.sub(_HEADER_END, "", code) or code
 
 
 def _subject(header: str) -> str:
     """`a > b` from `} else if (a > b) {`"""
     code = _header(header)
-    code = code[found.end() :] if (found := _KEYWORD.match(code)) else code
+    code = code[found.end() :] if (found := re.match(_KEYWORD, code)) else code
     depth = 0
     for index, character in enumerate(code):
         depth += (character == "(") - (character == ")")

@@ -17,11 +17,9 @@ USUAL_BRANCHES = ("main", "master", "develop")
 FETCH = "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"
 SERVERS_HEADER = re.compile(r"http\.(.+)\.extraheader")
 _PROBE = "covbot.probe", "true"
-_INSTALLED = re.compile(r"(?:^|/)(?:site-packages|node_modules)/")
+_INSTALLED = r"(?:^|/)(?:site-packages|node_modules)/"
 # The scripts that come with Istanbul's and SimpleCov's HTML reports.
-_REPORT_SCRIPT = re.compile(
-    r"(?:^|/)(?:coverage|lcov-report)/(?:sorter|prettify|block-navigation|assets/[\d.]+/application)\.js$"
-)
+_REPORT_SCRIPT = r"(?:^|/)(?:coverage|lcov-report)/(?:sorter|prettify|block-navigation|assets/[\d.]+/application)\.js$"
 
 
 class Repository:
@@ -142,7 +140,7 @@ class Repository:
     def untracked(self) -> list[str]:
         """New files that are not ignored, and are part of no installed package or HTML report."""
         others = (record[2:] for record in self._records if record[0] == "?" and not record.endswith("/"))
-        return [path for path in others if not (_INSTALLED.search(path) or _REPORT_SCRIPT.search(path))]
+        return [path for path in others if not (re.search(_INSTALLED, path) or re.search(_REPORT_SCRIPT, path))]
 
     def uncommitted_files(self) -> frozenset[str]:
         """The new files, staged or not, that HEAD lacks. One that was renamed with git is not new."""

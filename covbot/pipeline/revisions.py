@@ -18,7 +18,7 @@ from covbot.pipeline.sources import Sources
 from covbot.settings.changes import SettingsChange, changed_settings
 from covbot.text import decode_source, split_lines
 
-_ANCESTOR = re.compile(r"HEAD(?:~\d*|\^1?)+")
+_ANCESTOR = r"HEAD(?:~\d*|\^1?)+"
 
 
 class Change(NamedTuple):
@@ -290,7 +290,7 @@ def _tracked(session: Session, branch: str) -> str | None:
 def named_commit(session: Session, base: str, what: str) -> str:
     """`what` starts the error's message."""
     found = session.repository.commit(base) or _tracked(session, base)
-    if not found and _ANCESTOR.fullmatch(base):
+    if not found and re.fullmatch(_ANCESTOR, base):
         found = _in_history(session, lambda: session.repository.commit(base))
     cause = ""
     if not found and (remote := session.online):

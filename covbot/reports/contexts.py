@@ -22,7 +22,7 @@ from covbot.text import encodable
 _ContextsOf = Callable[[str], Iterator[Context]]
 
 # pytest-cov records each phase of a test as a context of its own.
-_PHASE = re.compile(r"\|(?:setup|run|teardown)$")
+_PHASE = r"\|(?:setup|run|teardown)$"
 # Advice names three tests at most, and tests that ran the same lines are equally close to any gap.
 _MOST_ALIKE = 3
 _MOST_PAIRS = 500_000
@@ -80,7 +80,7 @@ def by_line(runs: Iterable[Context]) -> TestsByLine:
     names_of: dict[frozenset[int], list[str]] = {}
     pairs = 0
     for context, lines in runs:
-        name = encodable(_PHASE.sub("", context).strip()[:_LONGEST_NAME])
+        name = encodable(re.sub(_PHASE, "", context).strip()[:_LONGEST_NAME])
         alike = names_of.get(lines, [])
         if name and lines and len(alike) < _MOST_ALIKE and name not in alike:
             names_of[lines] = [*alike, name]

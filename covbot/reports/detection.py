@@ -47,7 +47,7 @@ _HEAD_BYTES = 1 << 16
 
 _LCOV = rb"(?:^|[\r\n])[ \t]*(?:TN|SF|KF):"
 _GO = rb"mode: *(?:set|count|atomic)\b|[^\r\n]{1,4096}:\d+\.\d+,\d+\.\d+ \d+ \d"
-_HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
+_HTML = rb"(?i)<(?:!doctype\s+html|html|head|body)\b"
 
 # gcov's annotated source, and the intermediate text of gcc 8 and older.
 _GCOV_TEXT = rb"-: *0:Source:|(?:version:.*\s+)?(?:cwd:.*\s+)?file:.*\s+(?:function|lcount):"
@@ -99,7 +99,7 @@ def detect(content: Content) -> FormatName:
         raise NoFiles("the file is empty")
     if not head:
         raise Refusal("the file is empty", "Check that the tests ran with coverage on and wrote their report here.")
-    if _HTML.match(head):
+    if re.match(_HTML, head):
         raise Refusal(
             "this is an HTML page, not a coverage report",
             "Use the tool's XML, LCOV or JSON output; if the file was downloaded, check that the download worked.",

@@ -37,8 +37,8 @@ _DETAIL = re.compile(r"\n(FN|FNDA|FNL|FNA|VER):(.*)")
 _LINE_DIGEST = re.compile(r"\nDA:([^,\n]*),[^,\n]*,[ \t]*(\S+)")
 # `FN:start,name` or `FN:start,end,name`. A C++ name can hold commas.
 _FUNCTION = re.compile(r"(\d{1,9}),(?:(\d{1,9}),)?(.*)")
-_FUNCTION_PLACE = re.compile(r"(\d{1,9}),(\d{1,9})(?:,(\d{1,9}))?")
-_COVERAGEPY_ARM = re.compile(r"jump to line (\d{1,9})|jump to the function exit|return from .+|exit .+")
+_FUNCTION_PLACE = r"(\d{1,9}),(\d{1,9})(?:,(\d{1,9}))?"
+_COVERAGEPY_ARM = r"jump to line (\d{1,9})|jump to the function exit|return from .+|exit .+"
 # Istanbul writes "NaN" for a branch that a source map has lost.
 _NEVER_REACHED = ("-", "NaN")
 _EXCEPTION_ARM = Arm("", kind="exception")
@@ -157,7 +157,7 @@ class _Section:
             elif kind == "FNDA":
                 count, _, name = value.partition(",")
                 calls[name].append(_was_called(count))
-            elif kind == "FNL" and (found := _FUNCTION_PLACE.fullmatch(value)):
+            elif kind == "FNL" and (found := re.fullmatch(_FUNCTION_PLACE, value)):
                 places[found[1]] = int(found[2]), int(found[3] or 0)
             elif kind == "FNA" and len(fields := value.split(",", 2)) == 3 and fields[0] in places:
                 self._file.function(fields[2], *places[fields[0]], _was_called(fields[1]))
@@ -214,7 +214,7 @@ def _from_coveragepy(ways: tuple[Way, ...]) -> Branches | None:
     """None unless coverage.py described them all."""
     missed = []
     for way in ways:
-        described = _COVERAGEPY_ARM.fullmatch(str(way.key[-1]))
+        described = re.fullmatch(_COVERAGEPY_ARM, str(way.key[-1]))
         if not described:
             return None
         if not way.taken:

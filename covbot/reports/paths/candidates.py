@@ -14,13 +14,11 @@ MANY_NAMESAKES = 16
 _OTHER_GO_MODULE = "it is in no Go module of this repository"
 _JVM = frozenset({"java", "kotlin", "scala", "groovy"})
 
-_INSTALLED = re.compile(r"(.*(?:^|/)(?:site|dist)-packages)/(.+)")
+_INSTALLED = r"(.*(?:^|/)(?:site|dist)-packages)/(.+)"
 _DEPENDENCY = "it belongs to a dependency"
 
-_SYSTEM = re.compile(r"/usr/(?:local/)?include/|/rustc/")
-_THIRD_PARTY = re.compile(
-    rf"(?:^|/)(?:{'|'.join(VENDORED)}|_deps|\.cargo|\.rustup|pkg/mod|gems|lib/python[\d.]+)(?:/|$)"
-)
+_SYSTEM = r"/usr/(?:local/)?include/|/rustc/"
+_THIRD_PARTY = rf"(?:^|/)(?:{'|'.join(VENDORED)}|_deps|\.cargo|\.rustup|pkg/mod|gems|lib/python[\d.]+)(?:/|$)"
 _COMPILED = r"(?:^|/)(?:dist|\.next|\.nuxt)(?:/|$)"
 # Containers also keep whole checkouts in folders such as `/build` and `/tmp/build`.
 _MAYBE_COMPILED = r"^(?:build|out|lib)(?:/|$)|[^/]/(?:build|out|lib)(?:/(?:esm?|cjs))?$"
@@ -67,7 +65,7 @@ def by_rule(written: str, full: str, root: str, homes: Sequence[str], evidence: 
     inside = under(full, root)
     if inside in index.files:
         return Finding([Candidate(inside, Shift(root, ""), "inside the repository")])
-    if installed := _INSTALLED.match(full):
+    if installed := re.match(_INSTALLED, full):
         why = f"{_DEPENDENCY}: no package of the repository has {installed[2]}"
         return Finding(list(_installed(installed[1], installed[2], index)), why)
     if language_name(written) == "go" and not written.startswith(("/", "_/")) and (found := _in_go(written, evidence)):
@@ -173,14 +171,14 @@ def _installed(site: str, module: str, index: FileIndex) -> Iterator[Candidate]:
 
 
 def is_third_party(path: str) -> bool:
-    return bool(_THIRD_PARTY.search(path) or _SYSTEM.match(path) or _INSTALLED.match(path))
+    return bool(re.search(_THIRD_PARTY, path) or re.match(_SYSTEM, path) or re.match(_INSTALLED, path))
 
 
 def why_foreign(full: str, drop: str, evidence: PathEvidence) -> str:
     """Why the path's leading folder `drop` cannot stand for a folder of the repository. Empty if it can."""
     if not drop:
         return ""
-    if _THIRD_PARTY.search(drop) or _SYSTEM.match(full):
+    if re.search(_THIRD_PARTY, drop) or re.match(_SYSTEM, full):
         return _DEPENDENCY
     if extension(full) in ("js", "mjs", "cjs"):
         is_checkout = drop.startswith("/") and full.startswith(f"{drop}/src/")

@@ -13,7 +13,7 @@ from covbot.model.settings import Selector
 from covbot.reports.paths.candidates import Candidate, Shift, is_jvm
 from covbot.reports.paths.evidence import IMPOSSIBLE, PathEvidence
 
-_BUILD_OUTPUT = re.compile(r"(?:^|/)(?:dist|build|out|lib|target|obj|gen|generated)$")
+_BUILD_OUTPUT = r"(?:^|/)(?:dist|build|out|lib|target|obj|gen|generated)$"
 # A leading folder is taken for another project's if fewer paths under it fit than this, and less than this share.
 _ENOUGH_FITTING, _ENOUGH_FITTING_SHARE = 3, 1 / 4
 _ANCHORS_FOR_A_FOLDER = 4
@@ -84,7 +84,7 @@ def narrow(entries: Sequence[ListedFile], origin: Origin, evidence: PathEvidence
         if not candidate.whole and candidate.shared == 1:
             is_relative = not drop.startswith("/")
             is_unfounded = alone and add and not ranking.is_indicated(candidate.shift)
-            if is_unfounded or (is_relative and (alone or add)) or (add and _BUILD_OUTPUT.search(drop)):
+            if is_unfounded or (is_relative and (alone or add)) or (add and re.search(_BUILD_OUTPUT, drop)):
                 return "they share only the file name"
         doubtful = (alone and candidate.shared == 1) or 2 * explained[drop] <= below[drop]
         if doubtful and evidence.fit(candidate.path, entry.file.coverage) == IMPOSSIBLE:

@@ -14,8 +14,8 @@ from covbot.reports.paths.index import FileIndex, tails
 
 IMPOSSIBLE, POSSIBLE, LIKELY, EXACT = range(4)
 
-_GO_MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.M)
-_PACKAGE = re.compile(r"^\s*package\s+([\w.`]+)\s*(?:[;{]|/[/*]|$)", re.M)
+_GO_MODULE = r'(?m)^\s*module\s+"?([^\s"]+)'
+_PACKAGE = r"(?m)^\s*package\s+([\w.`]+)\s*(?:[;{]|/[/*]|$)"
 
 
 class Disk(NamedTuple):
@@ -56,7 +56,7 @@ class PathEvidence:
         """The folders of each module path."""
         modules = defaultdict(list)
         for path in self.index.named("go.mod"):
-            if found := _GO_MODULE.search("\n".join(self._lines(path))):
+            if found := re.search(_GO_MODULE, "\n".join(self._lines(path))):
                 modules[found[1]].append(folder(path))
         return dict(modules)
 
@@ -66,7 +66,7 @@ class PathEvidence:
         if name not in self._packages:
             self._packages[name] = defaultdict(list)
             for path in self.index.named(name):
-                declared = "/".join(_PACKAGE.findall("\n".join(self._lines(path))))  # Scala may chain several
+                declared = "/".join(re.findall(_PACKAGE, "\n".join(self._lines(path))))  # Scala may chain several
                 self._packages[name][declared.replace("`", "").replace(".", "/")].append(path)
         return self._packages[name].get(package, [])
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from covbot.model.paths import ancestors
 
-_DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
+_DRIVE = r"/?([A-Za-z]):(?=/|$)"
 _IS_NORMAL = re.compile(r"/?\w[^/\\:]*+(?:/\w[^/\\:]*+)*+").fullmatch
 
 
@@ -18,7 +18,7 @@ def normalise(written: str) -> str:
     if _IS_NORMAL(written):
         return written
     path = written.replace("\\", "/").removeprefix("file://").removeprefix("//?/")
-    if drive := _DRIVE.match(path):
+    if drive := re.match(_DRIVE, path):
         path = f"/{drive[1].upper()}:{path[drive.end() :]}"
     path = posixpath.normpath(path)
     return "" if path == "." else path[1:] if path.startswith("//") else path

@@ -9,8 +9,8 @@ from covbot.languages.outline import BLANK
 from covbot.model.coverage import FileCoverage, Span
 from covbot.text import encode_source
 
-_HEX_MD5 = re.compile(r"[0-9a-fA-F]{32}")
-_MARKER = re.compile(r"(?:c8|v8|coverage)[ :](?:ignore|disable|enable)|_EXCL_")
+_HEX_MD5 = r"[0-9a-fA-F]{32}"
+_MARKER = r"(?:c8|v8|coverage)[ :](?:ignore|disable|enable)|_EXCL_"
 
 
 def runs_past_the_end(coverage: FileCoverage, version: Version) -> bool:
@@ -74,7 +74,7 @@ def checksums(coverage: FileCoverage, version: Version) -> Iterator[Mismatch]:
     if recorded.line_digests:
         yield from _line_checksums(recorded.line_digests, version)
     # Not certain, since the bytes of a file with mixed line ends cannot be rebuilt from its lines.
-    sums = {digest.lower() for digest in recorded.digests if _HEX_MD5.fullmatch(digest)}
+    sums = {digest.lower() for digest in recorded.digests if re.fullmatch(_HEX_MD5, digest)}
     if sums and not sums <= {_md5(data).hex() for data in _ways_to_save(version.text)}:
         yield Mismatch(0, STRONG, f"its checksum of {version.path} is not the file's")
     if any(_plain(text) != _plain(version.text) for text in recorded.sources if text):
@@ -140,7 +140,7 @@ def listed_lines(coverage: FileCoverage, version: Version) -> Iterator[Mismatch]
 def _may_be_cut_out(unlisted: int, listed: int, version: Version) -> bool:
     """Whether a marker, an `#if` or a filter for comments may have taken a line out of the middle of a run."""
     text = version.line(unlisted).strip()
-    if _MARKER.search(text) or _MARKER.search(version.line(listed)):
+    if re.search(_MARKER, text) or re.search(_MARKER, version.line(listed)):
         return True
     return version.positions.blank_rows and not version.line(listed).strip() and text.startswith(("#", "/"))
 
