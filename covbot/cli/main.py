@@ -42,8 +42,6 @@ def run() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    # A run is short and makes few cycles, and the collector would walk every syntax tree again and again.
-    gc.set_threshold(200_000, 50, 100)
     # A cancelled job must unwind like Ctrl-C, so that git is stopped cleanly and temporary folders go.
     for name in "SIGTERM", "SIGHUP":
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:

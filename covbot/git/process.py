@@ -1,10 +1,12 @@
 """Running git, and telling from what it printed why it failed."""
 
+import contextlib
 import os
 import re
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,6 +78,12 @@ class Git(NamedTuple):
 
     def run(self, *arguments: str, stdin: bytes = b"", may_be_none: bool = False) -> bytes:
         """`may_be_none` is for commands that exit with 1, in silence, when they find nothing."""
+        with self.started(*arguments, stdin=stdin, may_be_none=may_be_none) as output:
+            return output()
+
+    @contextlib.contextmanager
+    def started(self, *arguments: str, stdin: bytes = b"", may_be_none: bool = False) -> Iterator[Callable[[], bytes]]:
+        """Lets git work meanwhile. Gives what waits for its output."""
         try:
             # Without a terminal of its own, ssh cannot ask for a passphrase.
             process = subprocess.Popen(
@@ -91,16 +99,19 @@ class Git(NamedTuple):
             raise GitError(f"Cannot run git ({error}). {INSTALL_GIT}") from None
         with process:
             try:
-                out, err = process.communicate(stdin, self.timeout)
-            except subprocess.TimeoutExpired:
-                message = f"git {arguments[0]} gave no answer in {self.timeout:g} seconds"
-                raise GitError(message, kind="silent") from None
+                yield partial(self._output, process, arguments[0], stdin, may_be_none)
             finally:
                 _stop(process)
+
+    def _output(self, process: "subprocess.Popen[bytes]", command: str, stdin: bytes, may_be_none: bool) -> bytes:
+        try:
+            out, err = process.communicate(stdin, self.timeout)
+        except subprocess.TimeoutExpired:
+            raise GitError(f"git {command} gave no answer in {self.timeout:g} seconds", kind="silent") from None
         # git grep reports a file that it cannot read, and still exits with 0 or 1.
         succeeded = (process.returncode in (0, 1) and b"error: " not in err) if may_be_none else not process.returncode
         if not succeeded:
-            raise _failure(arguments[0], err, offline=_OFFLINE.items() <= self.env.items())
+            raise _failure(command, err, offline=_OFFLINE.items() <= self.env.items())
         return out
 
     def text(self, *arguments: str, stdin: bytes = b"") -> str:

@@ -15,6 +15,7 @@ from covbot.model.naming import COMMIT_ID
 
 USUAL_BRANCHES = ("main", "master", "develop")
 FETCH = "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"
+STATUS = "status", "--porcelain", "--untracked-files=no", "--ignore-submodules"  # prints nothing if all is committed
 SERVERS_HEADER = re.compile(r"http\.(.+)\.extraheader")
 _PROBE = "covbot.probe", "true"
 _INSTALLED = r"(?:^|/)(?:site-packages|node_modules)/"
@@ -181,7 +182,7 @@ class Repository:
         return [*self._tracked, *self.untracked]
 
     def is_clean(self) -> bool:
-        return not self.git.run("status", "--porcelain", "--untracked-files=no", "--ignore-submodules")
+        return not self.git.run(*STATUS)
 
     def blobs(self, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
         """The files of a commit, in one process. Those that it lacks are left out."""

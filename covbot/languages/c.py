@@ -144,8 +144,8 @@ _C = Grammar(
     inert=types("nodiscard maybe_unused deprecated noreturn fallthrough likely unlikely"),
     strings=types("string_literal raw_string_literal char_literal"),
     short_circuits=types("&& || and or"),
+    respellings={"number_literal": spellings.number},
     rewrites={
-        "number_literal": spellings.number,
         "concatenated_string": spellings.adjacent_strings,
         "qualified_identifier": _qualified_name,
         "parenthesized_expression": _parentheses,

@@ -67,17 +67,14 @@ def _element(scan: Scan, node: Node) -> bool:
     return is_repeated and spellings.only(scan, node, node.children[-1])
 
 
-def _integer(scan: Scan, node: Node) -> bool:
+def _integer(text: str) -> str:
     """`0644` is `0o644`."""
-    scan.add(node, scan.text(node).lower().replace("_", "").replace("0o", "0"))
-    return True
+    return spellings.number(text).replace("0o", "0")
 
 
-def _imaginary(scan: Scan, node: Node) -> bool:
+def _imaginary(text: str) -> str:
     """`0012i` is `12i`."""
-    text = scan.text(node).lower().replace("_", "")
-    scan.add(node, re.sub(r"^0+(?=\d+i$)", "", text))
-    return True
+    return re.sub(r"^0+(?=\d+i$)", "", spellings.number(text))
 
 
 def _for_header(scan: Scan, node: Node) -> bool:
@@ -143,14 +140,12 @@ _GRAMMAR = Grammar(
     name_of=_name,
     strings=types("interpreted_string_literal raw_string_literal rune_literal"),
     concatenation="+",
+    respellings={"int_literal": _integer, "float_literal": spellings.number, "imaginary_literal": _imaginary},
     rewrites={
         "assignment_statement": _assignment,
         "range_clause": _range,
         "slice_expression": _slice,
         "composite_literal": _element,
-        "int_literal": _integer,
-        "float_literal": spellings.number,
-        "imaginary_literal": _imaginary,
         "for_clause": _for_header,
         "interface_type": _any,
     },

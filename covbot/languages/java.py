@@ -65,10 +65,10 @@ _GRAMMAR = Grammar(
     strings=types("string_literal character_literal"),
     margin=spellings.margin_after('"""'),
     concatenation="+",
+    respellings=table({spellings.number: "decimal_integer_literal hex_integer_literal decimal_floating_point_literal"}),
     rewrites={
         "inferred_parameters": spellings.inside("lambda_expression"),
         "resource_specification": _resources,
-        **table({spellings.number: "decimal_integer_literal hex_integer_literal decimal_floating_point_literal"}),
         **spellings.any_order("public", "protected", "private", "abstract", "static", "final", "synchronized"),
     },
     definitions=table({"name": "variable_declarator enhanced_for_statement resource enum_constant"}),

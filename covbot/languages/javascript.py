@@ -42,12 +42,11 @@ def _requote(text: str) -> str:
     return f'"{inside}"'
 
 
-def _number(scan: Scan, node: Node) -> bool:
+def _number(text: str) -> str:
     """`.50` is `0.5`, and `0XFF` is `0xff`."""
-    text = scan.text(node).lower()
+    text = text.lower()
     is_decimal = not text.isdigit() and re.fullmatch(r"(?!0\d)\d*\.?\d*(?:e[-+]?\d+)?", text)
-    scan.add(node, repr(float(text)).removesuffix(".0") if is_decimal else text)
-    return True
+    return repr(float(text)).removesuffix(".0") if is_decimal else text
 
 
 def _shorthand(scan: Scan, node: Node) -> bool:
@@ -115,10 +114,11 @@ def _regex(scan: Scan, node: Node) -> bool:
 
 def _member_name(scan: Scan, node: Node) -> bool:
     """In a class or an enum, `"a" = 1` is `a = 1`."""
-    name, holder = scan.spelling(node)[1:-1], node.parent
-    if not holder or not holder.type.endswith(("_definition", "enum_assignment")) or not name.isidentifier():
+    holder = node.parent
+    if not holder or not holder.type.endswith(("_definition", "enum_assignment")):
         return False
-    if node not in map(holder.child_by_field_name, ("name", "property")):
+    name = scan.spelling(node)[1:-1]
+    if not name.isidentifier() or node not in map(holder.child_by_field_name, ("name", "property")):
         return False
     scan.add(node, Name("member", name))
     return True
@@ -185,8 +185,8 @@ GRAMMAR = Grammar(
     requote=_requote,
     concatenation="+",
     short_circuits=types("&& || ?? ?. &&= ||= ??="),
+    respellings={"number": _number},
     rewrites={
-        "number": _number,
         "shorthand_property_identifier": _shorthand,
         "shorthand_property_identifier_pattern": _shorthand,
         "pair": _pair,

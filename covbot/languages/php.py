@@ -26,12 +26,6 @@ def _array(scan: Scan, node: Node) -> bool:
     return True
 
 
-def _constant(scan: Scan, node: Node) -> bool:
-    """`TRUE` is `true`."""
-    scan.add(node, scan.text(node).lower())
-    return True
-
-
 def _property(scan: Scan, node: Node) -> bool:
     """`private $size` defines the `size` of `$this->size`."""
     variable, *rest = node.children
@@ -113,11 +107,10 @@ _GRAMMAR = Grammar(
     margin=spellings.margin_after("<<<"),
     concatenation=".",
     short_circuits=types("&& || and or ?? ??= ?->"),
+    respellings={"boolean": str.lower, "null": str.lower},  # `TRUE` is `true`
     rewrites={
         "property_element": _property,
         "array_creation_expression": _array,
-        "boolean": _constant,
-        "null": _constant,
         "list_literal": _list,
         "elseif": _else_if,
         "arguments": spellings.empty(lambda node: spellings.is_under(node, "object_creation_expression")),

@@ -74,8 +74,8 @@ _GRAMMAR = Grammar(
     strings=types("line_string_literal multi_line_string_literal raw_string_literal regex_literal"),
     interpolations=types("interpolated_expression"),
     margin=spellings.margin_after('"""'),
+    respellings={"integer_literal": spellings.number},
     rewrites={
-        "integer_literal": spellings.number,
         "lambda_function_type": _parameters,
         "value_arguments": spellings.empty(_precedes_closure),
         "tuple_expression": spellings.inside("if_statement", "guard_statement", "while_statement", "switch_statement"),

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 
@@ -39,6 +40,9 @@ class FileDiff(NamedTuple):
     def added_text(self) -> Iterator[tuple[int, str]]:
         for hunk in self.hunks:
             yield from enumerate(hunk.added, hunk.new_start)
+
+    def removed_lines(self) -> list[str]:
+        return [line for hunk in self.hunks for line in hunk.removed]
 
     def new_line(self, old_line: int) -> int | None:
         """Where a line is now; none if it was removed."""
@@ -85,7 +89,7 @@ class FileDiff(NamedTuple):
         return [*origins, *range(old, old + length + 1 - len(origins))]
 
     def _hunk_before(self, old_line: int) -> Hunk | None:
-        index = bisect_right(self.hunks, old_line, key=lambda hunk: hunk.old_start)
+        index = bisect_right(self.hunks, old_line, key=attrgetter("old_start"))
         return self.hunks[index - 1] if index else None
 
 

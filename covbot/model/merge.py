@@ -17,7 +17,7 @@ def merge_coverage(runs: Iterable[Coverage]) -> dict[str, FileCoverage]:
     for run in runs:
         for path, file in run.items():
             found[path].append(file)
-    return {path: merge_files(files) for path, files in found.items()}
+    return {path: merge_files(files) if len(files) > 1 else files[0] for path, files in found.items()}
 
 
 def merge_files(files: Sequence[FileCoverage]) -> FileCoverage:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from covbot.errors import EventError, GitError
 from covbot.git import changes
-from covbot.git.repository import USUAL_BRANCHES
+from covbot.git.repository import STATUS, USUAL_BRANCHES
 from covbot.languages.registry import language_name
 from covbot.model.diff import Diff, FileDiff
 from covbot.model.naming import COMMIT_ID
@@ -79,8 +79,10 @@ def read_patch(session: Session, change: Change) -> Patch:
         committed = repository.blobs(change.head, [file.path for file in diff if file.path and file.hunks])
         return Patch(diff, files, Sources(repository, committed, diff))
     elif change.base:
-        diff = changes.to_work_tree(repository, change.base)
-        return Patch(diff, files, Sources(repository, {}, diff), _has_uncommitted_work(session, change, diff))
+        with repository.git.started(*STATUS) as status:  # which, like the diff, looks at every file
+            diff = changes.to_work_tree(repository, change.base)
+            uncommitted = _has_uncommitted_work(session, change, diff, status)
+        return Patch(diff, files, Sources(repository, {}, diff), uncommitted)
     return Patch(diff, files, Sources(repository, {}, diff))
 
 
@@ -122,14 +124,14 @@ def _sides(session: Session, change: Change, patch: Patch, file: FileDiff) -> tu
     return "\n".join(before), "\n".join(after)
 
 
-def _has_uncommitted_work(session: Session, change: Change, diff: Diff) -> bool:
+def _has_uncommitted_work(session: Session, change: Change, diff: Diff, status: Callable[[], bytes]) -> bool:
     """An untracked file is work only if it is source code, and not a report or a page that a run has left."""
     untracked = set(session.repository.untracked)
     if any(map(language_name, untracked)):
         return True
     if change.base == change.head:
         return any(file.old_path or file.path not in untracked for file in diff)
-    return not session.repository.is_clean()
+    return bool(status())
 
 
 def _identify_checkout(session: Session) -> tuple[str, str | None]:

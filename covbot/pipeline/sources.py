@@ -1,7 +1,7 @@
 """The text of the files, before and after the change."""
 
 # A large change reads its files ten thousand times, and pathlib would take longer than the reading.
-# ruff: noqa: PTH112, PTH114, PTH118, PTH123
+# ruff: noqa: PTH112, PTH114, PTH116, PTH118, PTH123
 
 import os
 import posixpath
@@ -37,7 +37,7 @@ class Sources:
 
     def modified(self, path: str) -> int:
         try:
-            return (self._root / path).stat().st_mtime_ns
+            return os.stat(os.path.join(self._root, path)).st_mtime_ns
         except OSError:
             return 0
 

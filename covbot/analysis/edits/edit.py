@@ -77,8 +77,7 @@ def find_edit(diff: FileDiff, lines: Sequence[str]) -> Edit | None:
     if any(hunk.new_stop - 1 > len(lines) for hunk in diff.hunks[-1:]) or not _is_worth_parsing(lines):
         return None
     path, origins = diff.path or diff.old_path or "", diff.origins(len(lines))
-    removed = [line for hunk in diff.hunks for line in hunk.removed]
-    if diff.old_path and diff.path and _is_worth_parsing(removed):
+    if diff.old_path and diff.path and _is_worth_parsing(diff.removed_lines()):
         folded = _reader(path).folded_outlines(diff, lines)
         if folded and (edit := match(*folded, origins)):
             return _with_names(edit, diff, lines, *folded)

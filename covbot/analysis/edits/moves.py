@@ -121,16 +121,15 @@ class _Search:
     def blocks(self) -> None:
         """Statements in a row, on enough lines."""
         origins: defaultdict[Hashable, deque[Spot]] = defaultdict(deque)
+        on_both_sides = _unpaired_keys(self.old) & _unpaired_keys(self.new)
         for origin, side in enumerate(self.old):
-            for position in sorted(side.unpaired):
+            for position in _unpaired_with(side, on_both_sides):
                 for opening in _openings(side, position):
                     origins[opening].append((origin, position))
-        removed = {key_anywhere(side.statements[position]) for side in self.old for position in side.unpaired}
         for file, side in enumerate(self.new):
             resume = 0
-            for position in sorted(side.unpaired):
-                is_removed_somewhere = key_anywhere(side.statements[position]) in removed
-                if position < resume or (file, position) in self.moved or not is_removed_somewhere:
+            for position in _unpaired_with(side, on_both_sides):
+                if position < resume or (file, position) in self.moved:
                     continue
                 queues = [origins[opening] for opening in _openings(side, position) if opening in origins]
                 runs = [self._block(spot, (file, position)) for queue in queues for spot in self._unspent(queue)]
@@ -231,6 +230,14 @@ class _Search:
 
 def _statement(sides: Sequence[Side], spot: Spot) -> Statement:
     return sides[spot[0]].statements[spot[1]]
+
+
+def _unpaired_keys(sides: Sequence[Side]) -> set[Key]:
+    return {key_anywhere(side.statements[position]) for side in sides for position in side.unpaired}
+
+
+def _unpaired_with(side: Side, keys: set[Key]) -> list[int]:
+    return sorted(position for position in side.unpaired if keys and key_anywhere(side.statements[position]) in keys)
 
 
 def _is_import(statement: Statement) -> bool:

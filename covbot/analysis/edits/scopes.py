@@ -4,12 +4,13 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from operator import attrgetter
 
 from covbot.languages.language import Names
 from covbot.languages.outline import Key, Name, NameKind, Outline, Statement, names, stops_of
 from covbot.languages.registry import language_of
+from covbot.model.memo import Memo
 
 _WORD = re.compile(r"\w+")
 _UNREAD = Outline((), (), (), (), list[Statement]().__getitem__, b"")
@@ -27,16 +28,18 @@ class Scopes:
         self._outline = outline or _UNREAD
         self.holding, self.is_shared = cache(self._holding), cache(self._is_shared)
         self._scopes = cache(self._scopes_of)
+        self._words = Memo(partial(words_of, rules=self._rules))
 
     def find(self, statement: Statement) -> Statement:
         """The same statement as it is numbered here. An edit's outline has some functions folded."""
-        here = (self._outline.statement(position) for position in self._positions.get(statement.first, ()))
-        return next(
-            (found for found in here if (found.first, found.key) == (statement.first, statement.key)), statement
-        )
+        for position in self._positions.get(statement.first, ()):
+            found = self._outline.statement(position)
+            if found.first == statement.first and found.key == statement.key:
+                return found
+        return statement
 
     def words(self, statement: Statement) -> list[Name]:
-        return words_of(statement.key, self._rules)
+        return self._words[statement.key]
 
     def scope(self, statement: Statement, word: Name) -> range | None:
         """Where the local variable or parameter that this word means is visible; None if it means something else."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal
 
+from covbot.languages.exclusions import excluded_lines
 from covbot.languages.language import Language
 from covbot.languages.outline import Condition, FunctionSpan, Statement
 from covbot.model.coverage import HIT, MISS, PARTIAL, FileCoverage, Function
@@ -23,6 +24,11 @@ class Evidence:
     @property
     def text(self) -> Sequence[str]:
         return self._read()
+
+    @cached_property
+    def excluded(self) -> set[int]:
+        """The lines that the source's markers exclude."""
+        return {line for lines in excluded_lines(self.text, self.language.markers) for line in lines}
 
     def is_listed(self, lines: range) -> bool:
         return any(self.coverage.lines[lines.start : lines.stop])

@@ -8,6 +8,7 @@ uses is now imported from somewhere else.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import cache
 
 from covbot.analysis.edits.edit import Edit, Edits
 from covbot.analysis.edits.outside_names import OutsideNames
@@ -31,6 +32,7 @@ def changed_code(diff: Diff, edits: Edits, excuses: Excuses, workspace: Workspac
     }
     accounted_for = {(excuse.old_path, excuse.old.position) for found in excuses.values() for excuse in found}
 
+    @cache
     def now_at(old_path: str, function: FunctionSpan | None) -> _Line | None:
         """None for a function that is gone, or whose header was edited and shows the change by itself."""
         if function is None:
@@ -56,7 +58,7 @@ def changed_code(diff: Diff, edits: Edits, excuses: Excuses, workspace: Workspac
             elif _acts(statement, path):
                 yield from ((path, line) for line in _in_functions(statement, added))
 
-        for excuse in excuses.get(path, ()):
+        for excuse in filter(_may_change_a_function, excuses.get(path, ())):
             origin = edits[excuse.old_path, files[excuse.old_path].path]
             assert origin
             home = edit.new.home(excuse.new)
@@ -78,6 +80,10 @@ def changed_code(diff: Diff, edits: Edits, excuses: Excuses, workspace: Workspac
             if file.path and any(not statement.depth and not statement.function for statement in removed):
                 changed[file.path].extend(statement.first for statement in outside.users_of_swapped_imports(index))
     return changed
+
+
+def _may_change_a_function(excuse: Excuse) -> bool:
+    return excuse.reason == "moved" or excuse.old.annotations != excuse.new.annotations
 
 
 def shrunk_closures(file: FileDiff, edit: Edit, excuses: Sequence[Excuse]) -> Iterator[FunctionSpan]:

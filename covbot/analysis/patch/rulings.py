@@ -12,7 +12,6 @@ from covbot.analysis.patch.inherited import find_inherited
 from covbot.analysis.patch.mechanical import MECHANICAL, Excuse
 from covbot.analysis.patch.unmeasured import RowlessStatements, rowless_changes
 from covbot.analysis.workspace import Workspace
-from covbot.languages import exclusions
 from covbot.languages.outline import Statement
 from covbot.model.coverage import HIT, MISS, PARTIAL, FileCoverage
 from covbot.model.diff import FileDiff
@@ -51,7 +50,8 @@ def rule_on_statements(file: ParsedFile, workspace: Workspace, settings: Setting
     labels, unlisted = [], set[int]()
     rowless = RowlessStatements(file.diff.path or "", evidence, workspace)
     deletions = [hunk.new_start for hunk in file.diff.hunks if hunk.removed]
-    for statement in _new_statements(file):
+    statements = _new_statements(file)
+    for statement in statements:
         if statement.first in regions:
             continue
         changed = _changed_lines(statement, added, deletions)
@@ -63,7 +63,7 @@ def rule_on_statements(file: ParsedFile, workspace: Workspace, settings: Setting
             unlisted.update(changed)
         elif ruling == "excluded":
             reasons.update(dict.fromkeys(added.intersection(changed), "excluded"))
-    unparsed = {line for found in _new_statements(file) if found.kind == "unparsed" for line in found.lines}
+    unparsed = {line for found in statements if found.kind == "unparsed" for line in found.lines}
     if unparsed and file.is_measured:
         unlisted |= unparsed.intersection(rowless_changes(file.diff, evidence.coverage, evidence.language)) - {*regions}
     # A label or a function's header counts for the code under it, unless that code counts itself.
@@ -95,10 +95,7 @@ def _regions(file: ParsedFile) -> dict[int, Reason]:
         if region.reason != "test" or not file.with_tests
         for line in region.lines
     }
-    evidence = file.evidence
-    for lines in exclusions.excluded_lines(evidence.text, evidence.language.markers):
-        found |= dict.fromkeys(lines, "excluded")
-    return found
+    return found | dict.fromkeys(file.evidence.excluded, "excluded")
 
 
 def _new_statements(file: ParsedFile) -> list[Statement]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from covbot.analysis.patch.files import FilePatch
 from covbot.analysis.patch.functions import shrunk_closures
-from covbot.languages.exclusions import excluded_lines
 from covbot.languages.outline import FunctionSpan
 from covbot.model.coverage import HIT
 from covbot.model.outcome import Uncalled
@@ -33,8 +32,7 @@ def _never_called(patch: FilePatch) -> Iterator[FunctionSpan]:
     closures = {span for span in shrunk if gaps.isdisjoint(range(span.start, span.end + 1))}
     counted = (row.changed_to for row in patch.counted.values())
     changed = sorted({*patch.changed_code, *counted, *(span.start for span in closures)})
-    exempt = {line for region in edit.regions for line in region.lines}
-    exempt.update(*excluded_lines(evidence.text, evidence.language.markers))
+    exempt = evidence.excluded | {line for region in edit.regions for line in region.lines}
     exempt.update(line for line, reason in patch.uncounted.items() if reason in ("test", "excluded", "unreachable"))
     changed = [line for line in changed if line not in exempt]
     named_to = 0

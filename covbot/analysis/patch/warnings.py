@@ -16,7 +16,7 @@ from covbot.text import encodable
 
 def counting_notices(patches: Sequence[FilePatch], diff: Diff, edits: Edits, workspace: Workspace) -> Iterator[Notice]:
     # A marker that was removed from one place may have moved to another.
-    removed = Counter(_bare(line) for file in diff for hunk in file.hunks for line in with_marker(hunk.removed))
+    removed = Counter(_bare(line) for file in diff for line in with_marker(file.removed_lines()))
     attributes_changed = any(
         "linguist-generated" in text
         for file in diff

@@ -88,6 +88,8 @@ class Grammar(NamedTuple):
     margin: Callable[[Scan, Node], int] | None = None
     concatenation: str = ""  # the operator with which formatters split a long string
     short_circuits: Set[Word] = types("&& ||")
+    # For a token whose word follows from its text alone, such as a number: its one spelling.
+    respellings: Mapping[str, Callable[[str], str]] = {}
     rewrites: Mapping[str, Rewrite] = {}
 
     # Names
@@ -121,7 +123,7 @@ class NodeType:
             name_kind = "member"
         set_aside = grammar.comments, grammar.annotations, grammar.blocks, grammar.roles
         respelt = grammar.erased, grammar.strings, {"ERROR"}
-        noted = grammar.definitions, grammar.parameters, grammar.parentheses, grammar.labelled
+        noted = grammar.definitions, grammar.parameters, grammar.parentheses, grammar.labelled, grammar.respellings
         is_plain = not any(name in table for table in (*set_aside, *respelt))
         # With children, and where no rewrite applies, its words are theirs and nothing else needs noting.
         self.is_ordinary = is_plain and not name_kind and not any(name in table for table in noted)
@@ -130,7 +132,7 @@ class NodeType:
             is_usual = text and text.isascii() and "\n" not in text and text not in grammar.short_circuits
             if self.rewrite or not is_plain or not is_usual:
                 return None
-            return shared_name(name_kind, text) if name_kind else text
+            return shared_name(name_kind, text) if name_kind else grammar.respellings.get(name, str)(text)
 
         # Without children: its word by its text, or None if there is more to it than one word.
         self.words = Memo(word_for)

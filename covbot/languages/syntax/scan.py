@@ -120,7 +120,7 @@ class Scan(ABC):
 
     def skip(self, node: Node) -> None:
         start, stop = node.byte_range
-        if start > self._read_to and self._text[self._read_to : start] != " ":
+        if start > self._read_to and not self._text[self._read_to : start].isspace():
             self._catch_up(start)
         if stop > self._read_to:
             self._read_to = stop
@@ -133,7 +133,7 @@ class Scan(ABC):
 
     def add_text(self, start: int, stop: int, value: str | None = None) -> None:
         """Adds the source from `start` to `stop` as the text of a string, or `value` in its place."""
-        if start > self._read_to:
+        if start > self._read_to and not self._text[self._read_to : start].isspace():
             self._catch_up(start)
         if stop > self._read_to:
             self._read_to = stop

@@ -9,10 +9,9 @@ from covbot.languages.syntax.grammar import Rewrite
 from covbot.languages.syntax.scan import Scan
 
 
-def number(scan: Scan, node: Node) -> bool:
+def number(text: str) -> str:
     """`0XFF` is `0xff`, and `1_000` is `1000`."""
-    scan.add(node, scan.text(node).lower().replace("_", ""))
-    return True
+    return text.lower().replace("_", "")
 
 
 def adjacent_strings(scan: Scan, node: Node) -> bool:

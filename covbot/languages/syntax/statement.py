@@ -119,6 +119,8 @@ class StatementScan(Scan):
         grammar, kind = self.grammar, facts.name
         if facts.is_ordinary and node.child_count:
             self._children(node, facts, header)
+        elif kind in grammar.respellings:
+            self.add(node, grammar.respellings[kind](self.text(node)))
         elif kind in grammar.variables:
             is_member = self.words and self.words[-1] in _ACCESS
             self.add(node, self.name(node, "member" if is_member else "variable"))
@@ -224,14 +226,14 @@ class StatementScan(Scan):
 
     def _string(self, node: Node) -> None:
         grammar = self.grammar
-        position, start = node.start_byte, len(self.words)
+        position, start, text = node.start_byte, len(self.words), self.text(node)
         for part in _interpolations(node, grammar) if grammar.interpolations else ():
             self.add_text(position, part.start_byte)
             self.visit(part)
             position = part.end_byte
-        is_one_line = "\n" not in self.text(node)
+        is_one_line = "\n" not in text
         if position == node.start_byte and grammar.requote and is_one_line:
-            self.add_text(position, node.end_byte, grammar.requote(self.text(node)))
+            self.add_text(position, node.end_byte, grammar.requote(text))
         else:
             self.add_text(position, node.end_byte)
         if grammar.margin and not is_one_line and (margin := grammar.margin(self, node)):

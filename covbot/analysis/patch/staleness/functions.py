@@ -26,7 +26,7 @@ _GENERATES = (
 def misplaced_functions(coverage: FileCoverage, version: Version) -> Iterator[Mismatch]:
     named = list(_named(coverage, version))
     strays = [(name, line) for name, line in named if not _line_of_name(name, line, version)]
-    strays = [(name, line) for name, line in strays if not _may_be_generated(line, version)]
+    strays = [(name, line) for name, line in strays if name in version.text and not _may_be_generated(line, version)]
     if not strays:
         return
     # A name that is listed more often than it is defined also belongs to generated functions, such as Lombok's.
