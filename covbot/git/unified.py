@@ -73,49 +73,51 @@ def _read_header(line: bytes, section: _Section) -> None:
         section.created = section.binary = line.startswith(b"copy")
 
 
-def _read_hunk(lines: list[bytes], index: int, hunks: list[Hunk], name: str) -> int:
-    """Appends the changes under one `@@` line, and returns the index of the line after them."""
-    header = _HUNK.match(lines[index])
-    broken = DiffError(f"{name}:{index + 1}: this hunk is cut short or damaged. Write the diff again.")
+def _read_hunk(lines: list[bytes], start: int, hunks: list[Hunk], name: str) -> int:
+    """Appends the changes under the `@@` line at `start`, and returns the index of the line after them."""
+    header = _HUNK.match(lines[start])
     if not header:
-        raise broken
-    old_count, new_count = int(header[2] or 1), int(header[4] or 1)
+        raise _broken(name, start)
+    old_left, new_left = int(header[2] or 1), int(header[4] or 1)
     # A side without lines is numbered by the line before it.
-    old, new = int(header[1]) + (not old_count), int(header[3]) + (not new_count)
-    old_stop, new_stop = old + old_count, new + new_count
+    old, new = int(header[1]) + (not old_left), int(header[3]) + (not new_left)
     old_done, new_done = (hunks[-1].old_stop, hunks[-1].new_stop) if hunks else (1, 1)
     if old < old_done or old - old_done != new - new_done:
-        raise broken
+        raise _broken(name, start)
     removed: list[bytes] = []
     added: list[bytes] = []
-
-    def close() -> None:
-        nonlocal old, new
-        if removed or added:
-            hunks.append(Hunk(old, new, _texts(removed, old), _texts(added, new)))
-            old, new = old + len(removed), new + len(added)
-            removed.clear()
-            added.clear()
-
-    while old + len(removed) < old_stop or new + len(added) < new_stop:
-        index += 1
+    index = start + 1
+    while old_left > 0 or new_left > 0:
         if index == len(lines):
-            raise broken
-        line = lines[index]
-        sign = line[:1]
+            raise _broken(name, start)
+        sign, text = lines[index][:1], lines[index][1:]
+        index += 1
         if sign == b"+":
-            added.append(line[1:])
+            added.append(text)
+            new_left -= 1
         elif sign == b"-":
-            removed.append(line[1:])
+            removed.append(text)
+            old_left -= 1
         elif sign in (b" ", b"", b"\r"):  # editors trim the space of a blank context line
-            close()
-            old, new = old + 1, new + 1
+            hunks += _hunk(old, new, removed, added)
+            old, new = old + len(removed) + 1, new + len(added) + 1
+            old_left, new_left = old_left - 1, new_left - 1
+            removed, added = [], []
         elif sign != b"\\":
-            raise broken
-    close()
-    if (old, new) != (old_stop, new_stop):
-        raise broken
-    return index + 1
+            raise _broken(name, start)
+    if old_left or new_left:
+        raise _broken(name, start)
+    hunks += _hunk(old, new, removed, added)
+    return index
+
+
+def _broken(name: str, index: int) -> DiffError:
+    return DiffError(f"{name}:{index + 1}: this hunk is cut short or damaged. Write the diff again.")
+
+
+def _hunk(old: int, new: int, removed: list[bytes], added: list[bytes]) -> list[Hunk]:
+    """Empty without a change."""
+    return [Hunk(old, new, _texts(removed, old), _texts(added, new))] if removed or added else []
 
 
 def _texts(lines: list[bytes], start: int) -> list[str]:

@@ -17,14 +17,13 @@ def merge_coverage(runs: Iterable[Coverage]) -> dict[str, FileCoverage]:
     for run in runs:
         for path, file in run.items():
             found[path].append(file)
-    return {path: merge_files(files) if len(files) > 1 else files[0] for path, files in found.items()}
+    return {path: merge_files(files) for path, files in found.items()}
 
 
 def merge_files(files: Sequence[FileCoverage]) -> FileCoverage:
     """A line ran if it ran in any run; a run without branch data never erases a partial."""
-    first, *others = files
-    if all(file == first for file in others):
-        return first
+    if files.count(files[0]) == len(files):
+        return files[0]
     lines = bytearray(best_classes(file.lines for file in files))
     seen: defaultdict[int, set[Branches]] = defaultdict(set)
     for file in files:

@@ -21,13 +21,22 @@ class Start(Protocol):
         """Starts `work(*arguments)`, and returns what waits for its result. All three must be fit for `pickle`."""
 
 
+class _Inherited:
+    """Stands for an argument that a worker has had since it was forked. It is unpickled as that argument."""
+
+    value: object = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (_Inherited, "value")
+
+
 def in_this_process(work: Callable[..., T], /, *arguments: Any) -> Callable[[], T]:
     return partial(work, *arguments)
 
 
 @contextlib.contextmanager
-def open_pool(*, worthwhile: bool) -> Iterator[Start]:
-    """Work that nobody waits for may never be done."""
+def open_pool(shared: object, *, worthwhile: bool) -> Iterator[Start]:
+    """As an argument, `shared` is not copied. Work that nobody waits for may never be done."""
     # Only a forked worker starts quickly enough, and forking is safe only on Linux, in a process without threads.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     cores = len(os.sched_getaffinity(0)) if worthwhile and can_fork else 1
@@ -43,8 +52,13 @@ def open_pool(*, worthwhile: bool) -> Iterator[Start]:
         yield in_this_process
         return
     sys.setswitchinterval(_SWITCH_SECONDS)
+    _Inherited.value = shared
+
+    def start(work: Callable[..., T], /, *arguments: Any) -> Callable[[], T]:
+        return pool.submit(work, *(_Inherited() if argument is shared else argument for argument in arguments)).result
+
     try:
-        yield lambda work, *arguments: pool.submit(work, *arguments).result
+        yield start
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -32,7 +32,8 @@ def analyse(session: Session, change: Change, step: Callable[[str], None] = lamb
     patch = read_patch(session, change)
     about = _describe(session, change, patch, settings_changes(session, change, patch))
 
-    with open_pool(worthwhile=is_much_to_parse(patch.diff, session.settings) or are_several_large(inputs)) as start:
+    is_large = is_much_to_parse(patch.diff, session.settings) or are_several_large(inputs)
+    with open_pool(patch, worthwhile=is_large) as start:
         reading = start_reading(inputs, patch, start)  # the longest tasks go first
         workspace = open_workspace(session, patch, start)
         step("Reading the reports")

@@ -1,6 +1,5 @@
 """Answering the analysis's questions about the checkout."""
 
-import zlib
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from itertools import islice
@@ -18,9 +17,9 @@ from covbot.model.settings import Settings
 from covbot.pipeline.pool import Start, in_this_process
 from covbot.pipeline.revisions import Patch
 from covbot.pipeline.session import Session
+from covbot.pipeline.sources import Sources
 from covbot.reports.coveragepy.settings import CoveragePy
 from covbot.reports.left_out import ToolSettings
-from covbot.text import split_lines
 
 # Starting the pool takes as long as parsing about half as many files of a few hundred lines.
 _FILES_WORTH_A_POOL = 20
@@ -50,7 +49,7 @@ def open_workspace(session: Session, patch: Patch, start: Start) -> Workspace:
         key = file.old_path, file.path
         if result := parsing.pop(key, None):
             return result()[key]
-        return find_edit(file, sources.lines(file.path) if file.path else [])
+        return _find_edit(file, sources)
 
     workspace = Workspace(
         files=patch.files,
@@ -68,23 +67,20 @@ def open_workspace(session: Session, patch: Patch, start: Start) -> Workspace:
     )
     if start is not in_this_process:
         kinds = FileKinds(workspace, session.settings, set(_languages(patch.diff)))
-        wanted = (file for file in patch.diff if needs_parsing(file, kinds, session.settings))
-        while batch := list(islice(wanted, 1 + len(patch.diff) // _MOST_TASKS)):
-            texts = [sources.text(file.path) if file.path else "" for file in batch]
-            result = start(_find_edits, batch, list(map(_zipped, texts)))
-            parsing.update({(file.old_path, file.path): result for file in batch})
+        wanted = (item for item in enumerate(patch.diff) if needs_parsing(item[1], kinds, session.settings))
+        while batch := dict(islice(wanted, 1 + len(patch.diff) // _MOST_TASKS)):
+            result = start(_find_edits, patch, list(batch))
+            parsing.update({(file.old_path, file.path): result for file in batch.values()})
     return workspace
 
 
-def _zipped(text: str) -> bytes:
-    """Every changed file waits in the pool's queue at once."""
-    return zlib.compress(text.encode(errors="surrogatepass"), zlib.Z_BEST_SPEED)
+def _find_edit(file: FileDiff, sources: Sources) -> Edit | None:
+    return find_edit(file, sources.lines(file.path) if file.path else [])
 
 
-def _find_edits(files: Sequence[FileDiff], zipped: Sequence[bytes]) -> Edits:
-    texts = (zlib.decompress(data).decode(errors="surrogatepass") for data in zipped)
-    pairs = zip(files, texts, strict=True)
-    return {(file.old_path, file.path): find_edit(file, split_lines(text)) for file, text in pairs}
+def _find_edits(patch: Patch, indexes: Sequence[int]) -> Edits:
+    files = (patch.diff[index] for index in indexes)
+    return {(file.old_path, file.path): _find_edit(file, patch.sources) for file in files}
 
 
 def _languages(diff: Diff) -> list[str]:

@@ -180,7 +180,7 @@ class FileBuilder:
 
     def finish(self, named: Mapping[tuple[Way, ...], Branches]) -> RawFile:
         self.settle()
-        blocks = merge_spans(self._blocks)
+        blocks = merge_spans(self._blocks) if self._blocks else ()
         for block in sorted(blocks, key=lambda block: block.ran):
             self._reach(block.end)
             state = bytes([HIT if block.ran else MISS])
@@ -198,7 +198,7 @@ class FileBuilder:
         coverage = FileCoverage(
             bytes(lines).rstrip(b"\0"),
             branches=branches,
-            statements=merge_spans(self._statements),
+            statements=merge_spans(self._statements) if self._statements else (),
             blocks=blocks,
             functions=merge_functions([self._functions]) if self._functions else (),
             fingerprint=self._fingerprint,

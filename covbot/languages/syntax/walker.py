@@ -142,13 +142,12 @@ class Walker:
         grammar, position = self._grammar, len(self._found)
         first, last = place_of(node)
         kind = _KINDS.get(role, "statement")
-        is_declaration = role == "declaration" and not node.has_error
-        if last > first and not is_declaration and self._may_fold(kind, place, first, last):
+        if last > first and self._may_fold(kind, place, first, last):
             self._folded.add(position)
             kind = "folded"
         elif node.is_error:
             kind = "unparsed"
-        is_unread = kind in ("folded", "unparsed") or is_declaration
+        is_unread = kind in ("folded", "unparsed") or (role == "declaration" and not node.has_error)
         if is_unread or (node.type in grammar.simple and self._can_wait(node)):
             self._found.append((node, kind, place, after))
             self._places.append((first, last))
@@ -195,7 +194,9 @@ class Walker:
         """A function that the change touches is read whole, but for the functions and classes in it."""
         if self._untouched is None or (place.in_function and kind not in ("function", "class")):
             return False
-        return last - first + 1 >= _SHORTEST_FOLD and self._untouched(first, last)
+        # An attribute that stands above a type, such as `#[derive(Debug)]`, brings that type into the change.
+        top = first - 1 if self._grammar.annotations and kind != "function" else first
+        return last - first + 1 >= _SHORTEST_FOLD and self._untouched(top, last)
 
     def _can_wait(self, node: Node) -> bool:
         """Whether a node of a simple type surely holds no other statement, and can be read when it is asked for."""

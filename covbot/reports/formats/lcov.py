@@ -129,7 +129,8 @@ class _Section:
 
     def close(self) -> None:
         self._add_branches()
-        self._add_details()
+        if self._file.detailed:
+            self._add_details()
 
     def _add_branches(self) -> None:
         names = (str(way.key[-1]) for ways in self._ways.values() for way in ways)
