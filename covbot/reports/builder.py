@@ -117,7 +117,7 @@ class FileBuilder:
                 if not is_source_line(number):
                     continue
                 size = self._reach(number)
-            if state > lines[number]:
+            if state == HIT or state > lines[number]:
                 lines[number] = state
             if branches and known.setdefault(number, branches) is not branches:
                 self.branches(number, branches)

@@ -16,7 +16,7 @@ from functools import cache, cached_property, lru_cache
 
 from covbot.analysis.edits.edit import Edit, examine_names, outline_of
 from covbot.analysis.edits.renames_in_file import BARE, USES, Difference, Findings, Pair, Rename, callee
-from covbot.analysis.edits.scopes import Scopes, rules_for, words_of
+from covbot.analysis.edits.scopes import Scopes, first_word, rules_for, words_of
 from covbot.analysis.workspace import Workspace
 from covbot.languages.outline import Name, NameKind, Statement, names
 from covbot.languages.registry import LANGUAGES, family_of, language_of
@@ -174,7 +174,7 @@ class _Proof:
         """None if the repository cannot be searched."""
         if self._files_by_word is None:
             return None
-        paths = [path for path in self._files_by_word.get(_first_word(name), ()) if family_of(path) == family]
+        paths = [path for path in self._files_by_word.get(first_word(name), ()) if family_of(path) == family]
         if name.isidentifier():
             return paths
         return [path for path in paths if any(name in line for line in self._workspace.lines(path))]  # `@size`
@@ -186,7 +186,7 @@ class _Proof:
         for path, found in self._findings.items():
             if rules_for(path).dynamic and rules_for(path).keyword_arguments:
                 old_names.update(parameter.old for parameter in found.parameters)
-        words, families = set(map(_first_word, old_names)), set(map(family_of, self._findings))
+        words, families = set(map(first_word, old_names)), set(map(family_of, self._findings))
         endings = [f".{ending}" for ending in LANGUAGES if family_of(f"a.{ending}") in families]
         paths = self._workspace.files_holding(sorted(words), endings)
         if paths is None:
@@ -204,11 +204,6 @@ def _is_call_of(word: Name, path: str, position: int, home: str, function: range
     is_inside = path == home and position in function
     can_call = word.kind in BARE or (word.kind == "member" and not is_inside)
     return can_call and family_of(path) == family_of(home)
-
-
-def _first_word(name: str) -> str:
-    """`size` for `@size` and for `size?`"""
-    return "".join(_WORD.findall(name)[:1])
 
 
 def _module_names(path: str) -> list[str]:

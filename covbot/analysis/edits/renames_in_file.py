@@ -73,21 +73,22 @@ class ChangedNames(NamedTuple):
 class _Lookalike(NamedTuple):
     before: Statement
     after: Statement
-    differences: set[Difference]
+    differences: Set[Difference]
 
 
 class _ChangedFile:
     def __init__(self, path: str, before: Scopes, after: Scopes, pairs: Sequence[Pair]) -> None:
         self.path, self.rules = path, rules_for(path)
         self.before, self.after = before, after
+        self._alike: dict[Set[Difference], Set[Difference]] = {}  # most uses of a name differ in the same way
         self.lookalikes = [self._compared(self.before.find(old), self.after.find(new)) for old, new in pairs]
-        self.differences = {difference for pair in self.lookalikes for difference in pair.differences}
+        self.differences = {difference for found in self._alike for difference in found}
 
     def _compared(self, old: Statement, new: Statement) -> _Lookalike:
         before, after = self.before, self.after
         words = {(was, now) for was, now in zip(before.words(old), after.words(new), strict=True) if was != now}
-        found = {Difference(was, now, before.scope(old, was), after.scope(new, now)) for was, now in words}
-        return _Lookalike(old, new, found)
+        found = frozenset(Difference(was, now, before.scope(old, was), after.scope(new, now)) for was, now in words)
+        return _Lookalike(old, new, self._alike.setdefault(found, found))
 
 
 def changed_names(pairs: Sequence[Pair]) -> ChangedNames:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from operator import attrgetter
 
 from covbot.languages.language import Names
@@ -13,6 +13,7 @@ from covbot.languages.registry import language_of
 from covbot.model.memo import Memo
 
 _WORD = re.compile(r"\w+")
+_START = attrgetter("start")
 _UNREAD = Outline((), (), (), (), list[Statement]().__getitem__, b"")
 
 
@@ -26,8 +27,10 @@ class Scopes:
         """No line that holds a name which is asked about may be folded."""
         self._lines, self._rules = lines, rules_for(path)
         self._outline = outline or _UNREAD
-        self.holding, self.is_shared = cache(self._holding), cache(self._is_shared)
-        self._scopes = cache(self._scopes_of)
+        # A `cache` of a method would be a cycle, and keep the file's syntax tree until the collector next runs.
+        self._holding: dict[str, list[Statement]] = {}
+        self._shared: dict[Name, bool] = {}
+        self._scopes: dict[str, list[range]] = {}
         self._words = Memo(partial(words_of, rules=self._rules))
 
     def find(self, statement: Statement) -> Statement:
@@ -43,8 +46,12 @@ class Scopes:
 
     def scope(self, statement: Statement, word: Name) -> range | None:
         """Where the local variable or parameter that this word means is visible; None if it means something else."""
-        scopes = self._scopes(word.text) if word.kind == "variable" else ()
-        index = bisect_right(scopes, statement.position, key=attrgetter("start")) - 1
+        if word.kind != "variable":
+            return None
+        if word.text not in self._scopes:
+            self._scopes[word.text] = self._scopes_of(word.text)
+        scopes = self._scopes[word.text]
+        index = bisect_right(scopes, statement.position, key=_START) - 1
         return scopes[index] if index >= 0 and statement.position in scopes[index] else None
 
     def uses(self, word: Name, scope: range) -> list[Statement]:
@@ -93,29 +100,34 @@ class Scopes:
             position = parents[position]
         return range(position, max(self._stops[position], scope.stop))
 
-    def _holding(self, name: str) -> list[Statement]:
+    def holding(self, name: str) -> list[Statement]:
         """The statements on whose lines the name stands, be it only in a string or a comment."""
-        lines = self._lines_by_word.get("".join(_WORD.findall(name)[:1]), ())
-        positions = {position for line in lines for position in self._positions.get(line, ())}
-        return [self._outline.statement(position) for position in sorted(positions)]
+        if name not in self._holding:
+            lines = self._lines_by_word.get(first_word(name), ())
+            positions = {position for line in lines for position in self._positions.get(line, ())}
+            self._holding[name] = [self._outline.statement(position) for position in sorted(positions)]
+        return self._holding[name]
+
+    def is_shared(self, word: Name) -> bool:
+        """Whether the word stands anywhere for something other than a local variable or parameter."""
+        if word not in self._shared:
+            uses = (found for found in self.holding(word.text) if word in self.words(found))
+            self._shared[word] = any(self.scope(use, word) is None for use in uses)
+        return self._shared[word]
 
     def _holding_in(self, name: str, scope: range) -> list[Statement]:
         holding = self.holding(name)
         start, stop = (bisect_left(holding, end, key=attrgetter("position")) for end in (scope.start, scope.stop))
         return holding[start:stop]
 
-    def _is_shared(self, word: Name) -> bool:
-        """Whether the word stands anywhere for something other than a local variable or parameter."""
-        return any(word in self.words(found) and self.scope(found, word) is None for found in self.holding(word.text))
-
     def _scopes_of(self, name: str) -> list[range]:
         """Scopes that overlap are made one, so a variable and another that hides it can only be renamed together."""
-        holding = [found for found in self.holding(name) if Name("variable", name) in self.words(found)]
-        reach = self._rules.reach
+        word, reach = Name("variable", name), self._rules.reach
+        holding = [found for found in self.holding(name) if word in self.words(found)]
         as_global = {self._function_body(found) for found in holding if found.enclosing and reach(found) == "file"}
         found = (scope for statement in holding if (scope := self._scope_opened_by(statement, name)))
         merged: list[range] = []
-        for scope in sorted((scope for scope in found if scope not in as_global), key=lambda scope: scope.start):
+        for scope in sorted((scope for scope in found if scope not in as_global), key=_START):
             if merged and scope.start < merged[-1].stop:
                 merged[-1] = range(merged[-1].start, max(merged[-1].stop, scope.stop))
             else:
@@ -182,6 +194,11 @@ class Scopes:
             for word in _WORD.findall(line):
                 found[word].append(number)
         return found
+
+
+def first_word(name: str) -> str:
+    """`size` for `@size` and for `size?`"""
+    return "".join(_WORD.findall(name)[:1])
 
 
 def rules_for(path: str) -> Names:

@@ -28,6 +28,7 @@ def changed_code(diff: Diff, edits: Edits, excuses: Excuses, workspace: Workspac
         (excuse.old_path, old.start): (path, new.start)
         for path, found in excuses.items()
         for excuse in found
+        if excuse.old.functions
         for old, new in zip(excuse.old.functions, excuse.new.functions, strict=False)
     }
     accounted_for = {(excuse.old_path, excuse.old.position) for found in excuses.values() for excuse in found}
@@ -89,10 +90,13 @@ def _may_change_a_function(excuse: Excuse) -> bool:
 def shrunk_closures(file: FileDiff, edit: Edit, excuses: Sequence[Excuse]) -> Iterator[FunctionSpan]:
     """The functions without a name, such as a route's handler, that lost a statement, where they are now."""
     own = [excuse for excuse in excuses if excuse.old_path == file.old_path]
-    excused = {old: new for each in own for old, new in zip(each.old.functions, each.new.functions, strict=False)}
     removed = (edit.old.statements[p] for p in edit.old.unpaired - {excuse.old.position for excuse in own})
-    around = {span for statement in removed if _acts(statement, file.path or "") for span in statement.enclosing}
-    for closure in (span for span in around if not span.name):
+    around = (span for statement in removed if _acts(statement, file.path or "") for span in statement.enclosing)
+    closures = {span for span in around if not span.name}
+    if not closures:
+        return
+    excused = {old: new for each in own for old, new in zip(each.old.functions, each.new.functions, strict=False)}
+    for closure in closures:
         start, end = file.new_line(closure.start), file.new_line(closure.end)
         if closure in excused:
             yield excused[closure]
