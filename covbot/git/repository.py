@@ -156,10 +156,6 @@ class Repository:
         """Files that git has been told not to look at, one by one or with `core.ignoreStat`."""
         return [record[2:] for record in self._records if record[0] == "h"]
 
-    def is_left_out(self, path: str) -> bool:
-        """Whether a sparse checkout has this file only in git."""
-        return path in self.left_out
-
     @cached_property
     def left_out(self) -> frozenset[str]:
         """The files that a sparse checkout has only in git."""

@@ -18,11 +18,13 @@ def _requote(text: str) -> str:
 
 
 def _array(scan: Scan, node: Node) -> bool:
-    """`array(1)` is `[1]`."""
-    start = len(scan.words)
+    """`array(1)` is `[1]`, and `list($a)` is `[$a]`."""
+    start, keyword = len(scan.words), node.children[0].type
     scan.visit_children(node)
-    if node.children[0].type == "array":
+    if keyword == "array":  # whose words are a group
         scan.words[start + 1 : -1] = ["[", *scan.words[start + 3 : -2], "]"]
+    elif keyword == "list":
+        scan.words[start:] = ["[", *scan.words[start + 2 : -1], "]"]
     return True
 
 
@@ -34,15 +36,6 @@ def _property(scan: Scan, node: Node) -> bool:
     scan.defines.append(name)
     for child in rest:
         scan.visit(child)
-    return True
-
-
-def _list(scan: Scan, node: Node) -> bool:
-    """`list($a)` is `[$a]`."""
-    start = len(scan.words)
-    scan.visit_children(node)
-    if node.children[0].type == "list":
-        scan.words[start:] = ["[", *scan.words[start + 2 : -1], "]"]
     return True
 
 
@@ -111,7 +104,7 @@ _GRAMMAR = Grammar(
     rewrites={
         "property_element": _property,
         "array_creation_expression": _array,
-        "list_literal": _list,
+        "list_literal": _array,
         "elseif": _else_if,
         "arguments": spellings.empty(lambda node: spellings.is_under(node, "object_creation_expression")),
         **spellings.any_order("public", "protected", "private", "abstract", "static", "final"),

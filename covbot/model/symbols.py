@@ -1,16 +1,22 @@
-"""Tells copies of one compiled function from different functions, by their names.
+"""The names that compilers give functions.
 
 A compiler makes a copy of a generic function for each type, and a report lists each copy under a name of its own.
 Where the report gives no columns, only the names show whether two functions on one line are the same source code.
 """
 
 import re
+from collections.abc import Iterator
 
+MANGLED = "_R", "_Z"
 # llvm-cov puts the file's name before a static function's, and macOS adds an underscore.
 _MANGLED = r"(?:.*[:;])?_?(_[ZR][A-Z0-9][\w$.]*)"
 _RUST_CLOSURES = r"_R((?:I|NC)*)"
-# In Rust's names: a crate's hash, a back reference, a closure with its number, or the length of an identifier.
-_RUST_PIECE = re.compile(r"Cs[0-9a-zA-Z]+?_|B[0-9a-zA-Z]{0,3}_|((?:s[0-9a-zA-Z]?_)?0)|([1-9][0-9]{0,3})_?")
+# A back reference, a closure with its number, another number, or a name's length, which for a crate follows its hash:
+# https://doc.rust-lang.org/rustc/symbol-mangling/v0.html
+_RUST_PIECE = (
+    r"B[0-9a-zA-Z]{0,3}_|(?P<closure>(?:s[0-9a-zA-Z]?_)?0)|s[0-9a-zA-Z]?_"
+    r"|(?P<crate>Cs[0-9a-zA-Z]+?_)?(?P<length>[1-9][0-9]{0,3})_?"
+)
 _MANGLED_CLOSURE = r"Ul\w{1,100}?E\d*_|\$_\d+|\$u7b\$closure"
 _TYPE_ARGUMENTS = r"<[^<>]*>"
 _CALLED = r"[\w~]+(?=\()"
@@ -40,10 +46,42 @@ def _closures_in(symbol: str) -> list[str]:
     """Which closure of its function a mangled name stands for. Empty for the function itself."""
     if rust := re.match(_RUST_CLOSURES, symbol):
         depth = rust[1].count("NC")
-        closures, at = [], 0
-        while depth and (piece := _RUST_PIECE.search(symbol, at)):
-            closures += [piece[1]] if piece[1] else []
-            at = piece.end() + int(piece[2] or 0)
+        closures = [piece["closure"] for piece, _ in _rust_pieces(symbol) if depth and piece["closure"]]
         # Earlier ones are closures that the function was given as type arguments.
         return closures[-depth:]
     return re.findall(_MANGLED_CLOSURE, symbol) if symbol.startswith("_ZZ") or "$u7b$" in symbol else []
+
+
+def name_in_source(reported: str) -> str | None:
+    """`total` for `Cart.total` and `_ZN4Cart5totalEv`. None for a closure, an operator or a name that is not known."""
+    symbol = reported.rpartition(":")[2]
+    if symbol.startswith("_RNv"):
+        names = [name for piece, name in _rust_pieces(symbol) if name and not piece["crate"]]
+        return names[-1] if names else None
+    if symbol.startswith("_Z"):
+        return _last_itanium_name(symbol)
+    name = symbol.rpartition(".")[2]
+    return name if name.isidentifier() and not name.startswith("_R") else None
+
+
+def _rust_pieces(symbol: str) -> Iterator[tuple[re.Match[str], str]]:
+    """Each with the name that follows it, if it is a length."""
+    at = 0
+    while piece := re.compile(_RUST_PIECE).search(symbol, at):
+        at = piece.end() + int(piece["length"] or 0)
+        yield piece, symbol[piece.end() : at]
+
+
+def _last_itanium_name(symbol: str) -> str | None:
+    """C++'s mangling, which Rust also uses by default, with a hash as the last name."""
+    rest = symbol.removeprefix("_Z").lstrip("NKL")
+    names = []
+    while length := re.match(r"[1-9][0-9]{0,2}", rest):
+        end = length.end() + int(length[0])
+        names.append(rest[length.end() : end])
+        rest = rest[end:]
+        if not symbol.startswith("_ZN"):
+            return names[0]
+    if names and re.fullmatch(r"h[0-9a-f]{16}", names[-1]):
+        names.pop()
+    return names[-1] if names and rest.startswith(("E", "B")) else None

@@ -129,7 +129,7 @@ def _from_checkout(repository: Repository, allow_fetching: Callable[[], object])
 
     def read(file: Path) -> bytes | None:
         data = read_file(file)
-        if data is None and is_sparse and (path := repository.relative(file)) and repository.is_left_out(path):
+        if data is None and is_sparse and (path := repository.relative(file)) and path in repository.left_out:
             allow_fetching()
             return repository.blobs(repository.head, [path]).get(path)
         return data

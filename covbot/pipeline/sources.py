@@ -77,7 +77,7 @@ class Sources:
         if not repository:
             return b""
         wanted = {path}
-        if repository.is_left_out(path):
+        if path in repository.left_out:
             # A report that needs one file needs others like it, and a partial clone pays a request for each batch.
             self._batches += 1
             folder = posixpath.dirname(path) if self._batches <= _FOLDERS_READ_SINGLY else None

@@ -18,7 +18,8 @@ from covbot.model.coverage import (
 )
 from covbot.model.memo import Memo
 from covbot.model.merge import merge_branches, merge_functions, merge_spans
-from covbot.model.report import FormatName, RawFile, RawReport
+from covbot.model.notice import Notice
+from covbot.model.report import FormatName, RawFile, RawReport, Trace
 from covbot.reports import limits
 from covbot.reports.refusal import NoFiles, Refusal, over_limit
 
@@ -44,36 +45,29 @@ class Way:
         self.key, self.taken, self.arm = key, taken, arm
 
 
+class Allowance:
+    def __init__(self, most: int, excess: str) -> None:
+        """`excess` says what has gone wrong, with `{}` for the limit."""
+        self._left, self._excess = most, excess.format(f"{most:,}")
+
+    def spend(self, count: int = 1) -> None:
+        self.check(count)
+        self._left -= count
+
+    def check(self, count: int) -> None:
+        """Refuses unless there is room for so many more."""
+        if count > self._left:
+            raise over_limit(self._excess)
+
+
 class Budget:
-    """What one report has used of the limits."""
+    """What one report has left of the limits."""
 
     def __init__(self) -> None:
-        self._lines = self._span_lines = self._details = self._path_length = 0
-
-    def spend_path(self, path: str) -> None:
-        self._path_length += len(path)
-        if self._path_length > limits.TOTAL_PATH_LENGTH:
-            raise over_limit(f"the report's paths have more than {limits.TOTAL_PATH_LENGTH:,} characters in all")
-
-    def spend_lines(self, count: int) -> None:
-        self._lines += count
-        if self._lines > limits.TOTAL_LINES:
-            raise over_limit(f"the report's files have more than {limits.TOTAL_LINES:,} lines in all")
-
-    def spend_span_lines(self, count: int) -> None:
-        self._span_lines += count
-        if self._span_lines > limits.TOTAL_SPAN_LINES:
-            raise over_limit(f"the report's statements span more than {limits.TOTAL_SPAN_LINES:,} lines in all")
-
-    def spend_details(self, count: int = 1) -> None:
-        self._details += count
-        if self._details > limits.DETAILS:
-            self.check_details(0)
-
-    def check_details(self, count: int) -> None:
-        """Refuses unless there is room for so many more."""
-        if self._details + count > limits.DETAILS:
-            raise over_limit(f"the report has more than {limits.DETAILS:,} branches, statements and functions")
+        self.paths = Allowance(limits.TOTAL_PATH_LENGTH, "the report's paths have more than {} characters in all")
+        self.lines = Allowance(limits.TOTAL_LINES, "the report's files have more than {} lines in all")
+        self.span_lines = Allowance(limits.TOTAL_SPAN_LINES, "the report's statements span more than {} lines in all")
+        self.details = Allowance(limits.DETAILS, "the report has more than {} branches, statements and functions")
 
 
 def is_source_line(number: int) -> bool:
@@ -94,6 +88,7 @@ class FileBuilder:
         self.path = path
         self.module = module
         self.detailed = detailed
+        self.trace: Trace | None = None
         self._budget = budget
         self._lines = bytearray()
         self._branches: dict[int, Branches] = {}
@@ -121,13 +116,13 @@ class FileBuilder:
                 lines[number] = state
             if branches and known.setdefault(number, branches) is not branches:
                 self.branches(number, branches)
-        self._budget.spend_details(len(known) - count)
+        self._budget.details.spend(len(known) - count)
 
     def stretch(self, start: int, stop: int, ran: bool) -> None:
         """The lines from `start` up to, but not including, `stop`."""
         if start < stop and is_source_line(stop - 1):
             numbers = range(max(start, 1), stop)
-            self._budget.spend_span_lines(len(numbers))
+            self._budget.span_lines.spend(len(numbers))
             self.rows((number, HIT if ran else MISS, None) for number in numbers)
 
     def branches(self, line: int, found: Branches) -> None:
@@ -135,28 +130,28 @@ class FileBuilder:
         if found.total > 0 and 0 < line <= limits.LINE_NUMBER:
             known = self._branches.get(line)
             if known is None:
-                self._budget.spend_details()
+                self._budget.details.spend()
             elif known != found:
                 found = merge_branches(frozenset([known, found]))
             self._branches[line] = found
 
     def way(self, line: int, way: Way) -> None:
-        self._budget.spend_details()
+        self._budget.details.spend()
         self._new_ways[line].append(way)
 
     def ways(self, by_line: dict[int, list[Way]]) -> None:
         """Keeps one way for each arm, in a form that lines alike share. Repeats do not count toward the limit."""
         for line in by_line.keys() & self._ways.keys():
-            self._budget.spend_details(-len(self._ways[line]))
+            self._budget.details.spend(-len(self._ways[line]))
             by_line[line] += self._ways[line]
         distinct = DISTINCT_WAYS.all(map(tuple, by_line.values()))
-        self._budget.spend_details(sum(map(len, distinct)))
+        self._budget.details.spend(sum(map(len, distinct)))
         self._ways.update(zip(by_line, distinct, strict=True))
 
     def settle(self) -> None:
         """Takes in the ways that came one by one."""
         if self._new_ways:
-            self._budget.spend_details(-sum(map(len, self._new_ways.values())))
+            self._budget.details.spend(-sum(map(len, self._new_ways.values())))
             self.ways(self._new_ways)
             self._new_ways.clear()
 
@@ -171,7 +166,7 @@ class FileBuilder:
         if self.detailed and name and is_source_line(start):
             function = Function(name, start, end if end >= start and is_source_line(end) else 0, ran, max(column, 0))
             if function not in self._functions:
-                self._budget.spend_details()
+                self._budget.details.spend()
                 self._functions[function] = None
 
     def fingerprint(self, found: Fingerprint) -> None:
@@ -203,20 +198,20 @@ class FileBuilder:
             functions=merge_functions([self._functions]) if self._functions else (),
             fingerprint=self._fingerprint,
         )
-        return RawFile(self.path, coverage, self.module, detailed=self.detailed)
+        return RawFile(self.path, coverage, self.module, self.trace, self.detailed)
 
     def _reach(self, number: int) -> int:
         """Makes room for that line, and for some more, since rows mostly come in order. Returns the new size."""
         if number >= len(self._lines):
             lacking = min(number + _SPARE_LINES, limits.LINE_NUMBER) + 1 - len(self._lines)
-            self._budget.spend_lines(lacking)
+            self._budget.lines.spend(lacking)
             self._lines += bytes(lacking)
         return len(self._lines)
 
     def _keep(self, spans: Iterable[Span], kept: dict[Span, None]) -> None:
         new = {span: None for span in map(_mended, spans) if span and span not in kept}
-        self._budget.spend_details(len(new))
-        self._budget.spend_span_lines(sum([span.end + 1 - span.start for span in new]))
+        self._budget.details.spend(len(new))
+        self._budget.span_lines.spend(sum([span.end + 1 - span.start for span in new]))
         kept |= new
 
 
@@ -260,6 +255,7 @@ class ReportBuilder:
         # Whether the report's own totals say that there are coverable lines.
         self.claims_lines = False
         self.format = format_name
+        self.notices: list[Notice] = []
         self._files: dict[tuple[str, object], FileBuilder] = {}
         self._latest: FileBuilder | None = None
         self._roots: dict[str, None] = {}
@@ -273,7 +269,7 @@ class ReportBuilder:
         if file is None:
             if len(self._files) >= limits.FILES:
                 raise over_limit(f"the report lists more than {limits.FILES:,} files")
-            self.budget.spend_path(key[0])
+            self.budget.paths.spend(len(key[0]))
             file = self._files[key] = FileBuilder(key[0], module, self.detailed(key[0]), self.budget)
         if self._latest and self._latest is not file:
             self._latest.settle()
@@ -281,7 +277,7 @@ class ReportBuilder:
         return file
 
     def root(self, folder: str) -> None:
-        self.budget.spend_details()
+        self.budget.details.spend()
         self._roots[folder.strip()] = None
 
     @property
@@ -302,4 +298,4 @@ class ReportBuilder:
             raise Refusal(
                 "the report has totals but does not say which lines ran", "Ask the tool for a report with line details."
             )
-        return RawReport(self.format, tuple(reversed(files)), tuple(self._roots))
+        return RawReport(self.format, tuple(reversed(files)), tuple(self._roots), tuple(self.notices))

@@ -1,8 +1,9 @@
 """Reads a report of any format."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 from covbot.errors import ReportError
@@ -13,23 +14,21 @@ from covbot.reports.detection import detect
 from covbot.reports.paths.index import normalise
 from covbot.reports.refusal import NoFiles, Refusal
 
-Reader = Callable[[Content, ReportBuilder], RawReport]
-
-# The module of each format's `read`.
+# What feeds a `ReportBuilder` from each format.
 _READERS: dict[FormatName, str] = {
-    "clover": "formats.clover",
-    "cobertura": "formats.cobertura",
-    "coveragepy-data": "coveragepy.data",
-    "coveragepy-json": "coveragepy.json_report",
-    "coveralls": "formats.coveralls",
-    "go": "formats.go",
-    "istanbul-json": "formats.istanbul",
-    "jacoco": "formats.jacoco",
-    "lcov": "formats.lcov",
-    "llvm-cov-json": "formats.llvm_cov",
-    "opencover": "formats.opencover",
-    "simplecov": "formats.simplecov",
-    "sonarqube": "formats.sonarqube",
+    "clover": "formats.clover:Reader.read",
+    "cobertura": "formats.cobertura:Reader.read",
+    "coveragepy-data": "coveragepy.data:read",
+    "coveragepy-json": "coveragepy.json_report:read",
+    "coveralls": "formats.coveralls:read",
+    "go": "formats.go:read",
+    "istanbul-json": "formats.istanbul:read",
+    "jacoco": "formats.jacoco:Reader.read",
+    "lcov": "formats.lcov:read",
+    "llvm-cov-json": "formats.llvm_cov:read",
+    "opencover": "formats.opencover:Reader.read",
+    "simplecov": "formats.simplecov:read",
+    "sonarqube": "formats.sonarqube:Reader.read",
 }
 
 
@@ -44,8 +43,7 @@ def read_report(file: Path, shown_as: str, detailed: Detailed) -> RawReport:
     """
     try:
         content = Content(file)
-        format_name = detect(content)
-        return reader_for(format_name)(content, ReportBuilder(format_name, detailed))
+        return read_as(detect(content), content, detailed)
     except NoFiles as refusal:
         raise EmptyReport(refusal.message(shown_as)) from None
     except Refusal as refusal:
@@ -76,7 +74,9 @@ def _name(path: str) -> str:
     return normalise(path).rpartition("/")[2].casefold()
 
 
-def reader_for(name: FormatName) -> Reader:
+def read_as(name: FormatName, content: Content, detailed: Detailed) -> RawReport:
     """To keep start-up quick, only the reader that is asked for is imported."""
-    read: Reader = import_module(f"covbot.reports.{_READERS[name]}").read
-    return read
+    module, _, function = _READERS[name].partition(":")
+    report = ReportBuilder(name, detailed)
+    attrgetter(function)(import_module(f"covbot.reports.{module}"))(content, report)
+    return report.finish()

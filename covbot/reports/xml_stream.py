@@ -8,9 +8,8 @@ from xml.parsers import expat
 
 from covbot.model.coverage import Branches
 from covbot.model.memo import Memo
-from covbot.model.report import RawReport
 from covbot.reports import limits
-from covbot.reports.builder import ReportBuilder, Row
+from covbot.reports.builder import FileBuilder, ReportBuilder, Row
 from covbot.reports.content import Content
 from covbot.reports.numbers import whole
 from covbot.reports.refusal import Refusal, cut_short, over_limit, trailing_content
@@ -147,12 +146,14 @@ class XmlReportReader(XmlReader):
     def __init__(self, report: ReportBuilder) -> None:
         super().__init__()
         self.report = report
+        self.file: FileBuilder | None = None  # the one whose element is open
 
-    def read(self, content: Content) -> RawReport:
+    @classmethod
+    def read(cls, content: Content, report: ReportBuilder) -> None:
+        reader = cls(report)
         for chunk in content.utf8():
-            self.feed(self.shortened(chunk))
-        self.feed(b"", final=True)
-        return self.report.finish()
+            reader.feed(reader.shortened(chunk))
+        reader.feed(b"", final=True)
 
     def shortened(self, chunk: bytes) -> bytes:
         """What expat is given in place of this part of the report."""

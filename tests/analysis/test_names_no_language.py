@@ -9,7 +9,7 @@ from covbot.languages.registry import LANGUAGES, MANIFESTS, VENDORED
 PACKAGE = Path(covbot.analysis.__file__).parent
 NAMES = {*LANGUAGES.values(), *(f".{ending}" for ending in LANGUAGES), "__init__.py", "__main__.py"}
 FILES = {*VENDORED, *(name for names in MANIFESTS.values() for name in names)}
-SHARED_MODULES = {"exclusions", "kinds", "language", "outline", "registry", "symbols"}
+SHARED_MODULES = {"exclusions", "kinds", "language", "outline", "registry"}
 
 
 def facts_about_a_language(source):

@@ -12,9 +12,9 @@ import pytest
 
 from covbot.analysis.patch.staleness.version import Version
 from covbot.analysis.patch.staleness.weighing import weigh
-from covbot.languages.symbols import name_in_source
 from covbot.model.coverage import HIT, FileCoverage, Fingerprint, Function, Span, pack
 from covbot.model.diff import FileDiff, Hunk
+from covbot.model.symbols import name_in_source
 from covbot.reports.registry import read_report
 from tests.support.project import Project, lcov
 

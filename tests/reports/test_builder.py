@@ -18,7 +18,7 @@ from covbot.reports.registry import every_file
 )
 def test_only_distinct_details_count_against_the_limit(add):
     report = ReportBuilder("lcov", every_file)
-    report.budget.spend_details(limits.DETAILS - 1)
+    report.budget.details.spend(limits.DETAILS - 1)
     add(report.file("a"), 1)
     add(report.file("a"), 1)
     with pytest.raises(Refusal, match="more than 5,000,000 branches"):
@@ -27,7 +27,7 @@ def test_only_distinct_details_count_against_the_limit(add):
 
 def test_an_arm_that_many_entries_repeat_counts_once():
     report = ReportBuilder("lcov", every_file)
-    report.budget.spend_details(limits.DETAILS - 2)
+    report.budget.details.spend(limits.DETAILS - 2)
     for _ in range(5):
         report.file("a").way(1, Way((0,), True))
         report.file("b")

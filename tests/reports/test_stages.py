@@ -13,10 +13,9 @@ from hypothesis import strategies as st
 from covbot.model.coverage import FileCoverage
 from covbot.model.merge import merge_files
 from covbot.model.report import FormatName
-from covbot.reports.builder import ReportBuilder
 from covbot.reports.content import Content
 from covbot.reports.refusal import Refusal
-from covbot.reports.registry import every_file, named_like, no_file, reader_for
+from covbot.reports.registry import every_file, named_like, no_file, read_as
 from tests.reports import writers
 from tests.reports.reading import READABLE, fixture, picture, read, refusal
 
@@ -37,7 +36,7 @@ def outcome(format_name, data, chunk=1 << 18):
         file = Path(folder, "report")
         file.write_bytes(data)
         try:
-            return reader_for(format_name)(Content(file, chunk), ReportBuilder(format_name, every_file))
+            return read_as(format_name, Content(file, chunk), every_file)
         except Refusal:
             return None
 
@@ -70,7 +69,7 @@ def test_shards_without_details_merge_by_branch(write, other):
 
 @pytest.mark.parametrize("name", get_args(FormatName))
 def test_every_format_has_a_reader(name):
-    assert callable(reader_for(name))
+    assert outcome(name, b"\0") is None
 
 
 def test_a_changed_file_is_known_by_its_name_however_a_report_spells_the_path():

@@ -21,14 +21,6 @@ _FILES_KEPT = 256
 _MOST_NAMESAKES = 20  # modules with one name; among more, the name of an import says nothing
 
 
-def with_same_outside_names(
-    moves: Sequence[Sequence[Move]], files: Sequence[FileDiff], workspace: Workspace
-) -> list[list[Move]]:
-    """`moves` are those into each of the files. In a language whose imports are not read, all of them hold."""
-    outside = OutsideNames(files, workspace)
-    return [outside.moves_that_hold(arrived, index) for index, arrived in enumerate(moves)]
-
-
 class OutsideNames:
     def __init__(self, files: Sequence[FileDiff], workspace: Workspace) -> None:
         self._files, self._workspace = files, workspace
@@ -37,6 +29,7 @@ class OutsideNames:
         self._means_the_same = cache(self._compare)
 
     def moves_that_hold(self, arrived: Sequence[Move], index: int) -> list[Move]:
+        """Of those into one of the files. In a language whose imports are not read, all of them hold."""
         local = defaultdict[object, set[str]](set)
         for move in arrived:
             if move.new.home:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from covbot.analysis.edits.edit import Edits
 from covbot.analysis.edits.moves import find_moves
-from covbot.analysis.edits.outside_names import with_same_outside_names
+from covbot.analysis.edits.outside_names import OutsideNames
 from covbot.analysis.workspace import Workspace
 from covbot.languages.outline import Statement
 from covbot.model.diff import Diff
@@ -32,7 +32,8 @@ def find_excuses(diff: Diff, edits: Edits, workspace: Workspace, is_test: Select
     parsed = [(file, edit) for file in diff if (edit := edits.get((file.old_path, file.path)))]
     moves = find_moves([edit for _, edit in parsed])
     if any(move.origin != index for index, found in enumerate(moves) for move in found):
-        moves = with_same_outside_names(moves, [file for file, _ in parsed], workspace)
+        outside = OutsideNames([file for file, _ in parsed], workspace)
+        moves = [outside.moves_that_hold(arrived, index) for index, arrived in enumerate(moves)]
     renames = {}
     # Only other tests use a test's names, and its lines matter only if a report lists them.
     unlisted_tests = {file.path for file, edit in parsed if file.path and edit.lookalikes and is_test(file.path)}

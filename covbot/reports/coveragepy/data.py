@@ -9,7 +9,7 @@ from coverage import CoverageData, CoverageException
 
 from covbot.model.coverage import HIT
 from covbot.model.notice import Notice
-from covbot.model.report import RawReport, Trace
+from covbot.model.report import Trace
 from covbot.reports import limits
 from covbot.reports.builder import ReportBuilder
 from covbot.reports.content import Content
@@ -23,7 +23,8 @@ _REANALYSED = Notice(
 )
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
+def read(content: Content, report: ReportBuilder) -> None:
+    report.notices.append(_REANALYSED)
     # coverage.py opens a data file for writing, so it gets a copy.
     with TemporaryDirectory(prefix="covbot-") as folder:
         copy = Path(folder, "data")
@@ -33,7 +34,7 @@ def read(content: Content, report: ReportBuilder) -> RawReport:
         try:
             _vet(copy)
             data.read()
-            return _report(data, report)
+            _add_files(data, report)
         # SQLite lets any column hold any type, and coverage.py does not check.
         except (CoverageException, sqlite3.Error, TypeError, ValueError):
             cause = "the data file is damaged, or from a version of coverage.py that covbot cannot read"
@@ -53,8 +54,7 @@ def _vet(file: Path) -> None:
             raise over_limit(f"a line number is above {limits.LINE_NUMBER:,}")
 
 
-def _report(data: CoverageData, report: ReportBuilder) -> RawReport:
-    traces = []
+def _add_files(data: CoverageData, report: ReportBuilder) -> None:
     for path in sorted(data.measured_files()):
         if not isinstance(path, str):
             raise TypeError(path)
@@ -67,9 +67,7 @@ def _report(data: CoverageData, report: ReportBuilder) -> RawReport:
             trace = Trace(frozenset(line for arc in arcs for line in arc if line > 0), arcs)
         else:
             trace = Trace(frozenset(data.lines(path) or ()), None)
-        report.budget.spend_details(len(trace.arcs or trace.lines))
-        report.file(path, apart=path).rows((line, HIT, None) for line in trace.lines)
-        traces.append(trace)
-    raw = report.finish()
-    files = tuple(file._replace(trace=trace) for file, trace in zip(raw.files, traces, strict=True))
-    return raw._replace(files=files, notices=(_REANALYSED,))
+        report.budget.details.spend(len(trace.arcs or trace.lines))
+        file = report.file(path, apart=path)
+        file.rows((line, HIT, None) for line in trace.lines)
+        file.trace = trace

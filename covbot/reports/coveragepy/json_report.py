@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 
 from covbot.model.coverage import HIT, MISS
-from covbot.model.report import RawReport
 from covbot.reports.builder import FileBuilder, ReportBuilder
 from covbot.reports.content import Content
 from covbot.reports.coveragepy import branches as coveragepy_branches
@@ -15,7 +14,7 @@ from covbot.text import encodable
 _Entry = dict[str, object]
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
+def read(content: Content, report: ReportBuilder) -> None:
     stream = JsonStream(content)
     for key in stream.members():
         if key != "files":
@@ -28,7 +27,6 @@ def read(content: Content, report: ReportBuilder) -> RawReport:
             _add_branches(file, entry)
             _add_functions(file, entry)
     stream.expect_end()
-    return report.finish()
 
 
 def _add_lines(file: FileBuilder, entry: _Entry) -> None:

@@ -4,10 +4,8 @@ import re
 from collections import defaultdict
 
 from covbot.model.coverage import HIT, MISS, Branches, Span
-from covbot.model.report import RawReport
 from covbot.reports import limits
 from covbot.reports.builder import HIDDEN_LINE, FileBuilder, ReportBuilder, Row, counted_branches
-from covbot.reports.content import Content
 from covbot.reports.coveragepy import branches as coveragepy_branches
 from covbot.reports.numbers import ran
 from covbot.reports.refusal import Refusal, over_limit
@@ -19,15 +17,9 @@ _MANY_HITS = re.compile(rb'" hits="[1-9][0-9]{0,18}+"')
 _TARGETS = re.compile(r"(?:exit|\d{1,9})(?:,(?:exit|\d{1,9}))*")
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
-    return _Reader(report).read(content)
-
-
-class _Reader(RowReader):
+class Reader(RowReader):
     def __init__(self, report: ReportBuilder) -> None:
         super().__init__(report, number="number", closing=b"</lines>", counts=_counts)
-        # The file of the open <class>.
-        self._file: FileBuilder | None = None
         self._signed_by_coveragepy = False
         self._classes = 0
         self._class_has_lines = False
@@ -58,15 +50,15 @@ class _Reader(RowReader):
             self.report.claims_lines = bool(attributes.get("lines-valid", "").strip("0. "))
 
     def rows(self, rows: list[Row]) -> None:
-        if not self._file or self.open[-1] != "lines":
+        if not self.file or self.open[-1] != "lines":
             return
         if self.open[-2] == "method" and self._methods:
             self._methods[-1][1].extend(rows)
             self._hold(len(rows))
         else:
-            self._file.rows(rows)
-            if self._file.detailed and self._file.path.endswith(".scala"):
-                ran_whole = self._ran_whole[self._file]
+            self.file.rows(rows)
+            if self.file.detailed and self.file.path.endswith(".scala"):
+                ran_whole = self._ran_whole[self.file]
                 for number, state, _ in rows:
                     ran_whole[number] = state == HIT and ran_whole.get(number, True)
 
@@ -76,8 +68,8 @@ class _Reader(RowReader):
             self.report.root(text)
 
     def end(self, name: str) -> None:
-        if name == "class" and self._file:
-            self._end_class(self._file)
+        if name == "class" and self.file:
+            self._end_class(self.file)
         elif name == "coverage":
             for file, lines in self._ran_whole.items():
                 file.statements(Span(line, 0, line, 0, whole) for line, whole in lines.items())
@@ -89,7 +81,7 @@ class _Reader(RowReader):
             # A method's rows repeat the class's or declare the method, so they count only if the class has none.
             if not self._class_has_lines:
                 file.rows(rows)
-        self._file = None
+        self.file = None
 
     def _hold(self, count: int) -> None:
         self._held += count
@@ -106,7 +98,7 @@ class _Reader(RowReader):
         # coverage.py writes one class a file, and files under different roots can get the same name.
         self._classes += 1
         apart = self._classes if from_coveragepy and self.report.root_count > 1 else None
-        self._file = self.report.file(path, apart=apart)
+        self.file = self.report.file(path, apart=apart)
         self._class_has_lines = False
         self._methods, self._held = [], 0
 

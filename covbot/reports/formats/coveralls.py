@@ -1,7 +1,6 @@
 """The JSON that is uploaded to Coveralls, from ExCoveralls, gcovr, grcov, tarpaulin and others."""
 
 from covbot.model.coverage import Fingerprint
-from covbot.model.report import RawReport
 from covbot.reports.builder import FileBuilder, ReportBuilder, Way
 from covbot.reports.content import Content
 from covbot.reports.json_stream import JsonStream, as_list, as_object, as_text
@@ -12,7 +11,7 @@ from covbot.text import encodable
 _Json = dict[str, object]
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
+def read(content: Content, report: ReportBuilder) -> None:
     stream = JsonStream(content)
     for key in stream.members():
         if key != "source_files":
@@ -27,7 +26,6 @@ def read(content: Content, report: ReportBuilder) -> RawReport:
             _add_functions(file, entry)
             file.fingerprint(Fingerprint(digests=_text(entry, "source_digest"), sources=_text(entry, "source")))
     stream.expect_end()
-    return report.finish()
 
 
 def _add_branches(file: FileBuilder, entry: _Json) -> None:

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from covbot.model.coverage import HIT, MISS, NONE, FileCoverage, Span
 from covbot.model.merge import merge_spans
-from covbot.model.report import RawFile, RawReport
+from covbot.model.report import RawFile
 from covbot.reports.builder import ReportBuilder
 from covbot.reports.content import Content
 from covbot.reports.refusal import Refusal, quoted
@@ -19,7 +19,7 @@ _ENDS_STATEMENT = re.compile(rb"(?:[\w\x80-\xff)\]};:]|\+\+|--)$")
 _COMMENT_OR_STRING = re.compile(rb"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`[^`]*`""", re.S)
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
+def read(content: Content, report: ReportBuilder) -> None:
     for first, passage in content.passages():
         blocks: defaultdict[str, list[Span]] = defaultdict(list)
         for number, line in enumerate(passage.split("\n")[1:], first):
@@ -37,7 +37,6 @@ def read(content: Content, report: ReportBuilder) -> RawReport:
                 spans.append(Span(start, start_column, end, end_column, count > 0))
         for path, spans in blocks.items():
             report.file(path).blocks(spans)
-    return report.finish()
 
 
 def with_source(file: RawFile, source: Sequence[str]) -> FileCoverage:

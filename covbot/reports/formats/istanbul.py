@@ -13,7 +13,6 @@ from msgspec import Struct, field
 
 from covbot.model.coverage import HIT, MISS, Arm, ArmKind, Fingerprint, Span
 from covbot.model.memo import MOST_KEPT, Memo
-from covbot.model.report import RawReport
 from covbot.reports.builder import PLAIN_ARM, FileBuilder, ReportBuilder, Way, counted_branches
 from covbot.reports.content import Content
 from covbot.reports.json_stream import JsonStream
@@ -87,12 +86,11 @@ class _DetailedEntry(_Entry):
     all: bool | None = None  # only v8-to-istanbul writes this key
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
+def read(content: Content, report: ReportBuilder) -> None:
     stream = JsonStream(content)
     for path in stream.members():
         _add_file(report.file(encodable(path)), stream.value_text())
     stream.expect_end()
-    return report.finish()
 
 
 def _add_file(file: FileBuilder, text: bytes) -> None:

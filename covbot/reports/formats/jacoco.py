@@ -3,9 +3,7 @@
 import re
 
 from covbot.model.coverage import HIT, MISS, NONE, Function
-from covbot.model.report import RawReport
-from covbot.reports.builder import FileBuilder, ReportBuilder, Row, counted_branches
-from covbot.reports.content import Content
+from covbot.reports.builder import ReportBuilder, Row, counted_branches
 from covbot.reports.numbers import ran, whole
 from covbot.reports.refusal import Refusal
 from covbot.reports.xml_stream import Attributes, Counts, RowReader
@@ -18,11 +16,7 @@ _METHODS = re.compile(
 )
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
-    return _Reader(report).read(content)
-
-
-class _Reader(RowReader):
+class Reader(RowReader):
     def __init__(self, report: ReportBuilder) -> None:
         super().__init__(report, number="nr", closing=b"</sourcefile>", counts=_counts)
         self._modules = [""]
@@ -32,7 +26,6 @@ class _Reader(RowReader):
         self._methods: dict[str, list[Function]] = {}
         self._method_count = 0
         self._in_method = False
-        self._file: FileBuilder | None = None
 
     def shortened(self, chunk: bytes) -> bytes:
         return super().shortened(_METHODS.sub(self._with_methods_if_detailed, chunk))
@@ -42,8 +35,8 @@ class _Reader(RowReader):
         return found[0] if self.report.detailed(_source_path(package.decode(), source.decode())) else opening
 
     def rows(self, rows: list[Row]) -> None:
-        if self._file:
-            self._file.rows(rows)
+        if self.file:
+            self.file.rows(rows)
 
     def element(self, name: str, attributes: Attributes) -> None:
         if name != "counter":
@@ -59,7 +52,7 @@ class _Reader(RowReader):
                 method = Function(attributes.get("name", ""), whole(attributes["line"], "a method's line"))
                 self._methods.setdefault(self._class_source, []).append(method)
                 self._method_count += 1
-                self.report.budget.check_details(self._method_count)
+                self.report.budget.details.check(self._method_count)
         elif name == "class":
             self._class_source = attributes.get("sourcefilename", "")
         elif name == "sourcefile":
@@ -74,7 +67,7 @@ class _Reader(RowReader):
         if name == "method":
             self._in_method = False
         elif name == "sourcefile":
-            self._file = None
+            self.file = None
         elif name in ("report", "group"):
             self._modules.pop()
 
@@ -83,9 +76,9 @@ class _Reader(RowReader):
             raise Refusal("a <sourcefile> has no name")
         # Two modules can each have a file of the same package and name.
         module = self._modules[-1]
-        self._file = self.report.file(_source_path(self._package, name), module, apart=module)
+        self.file = self.report.file(_source_path(self._package, name), module, apart=module)
         for method in self._methods.pop(name, ()):
-            self._file.function(method.name, method.start, ran=method.ran)
+            self.file.function(method.name, method.start, ran=method.ran)
 
 
 def _source_path(package: str, name: str) -> str:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from covbot.model.coverage import Arm, Branches, Fingerprint
 from covbot.model.memo import MOST_KEPT, Memo
-from covbot.model.report import RawReport
 from covbot.reports.builder import (
     DISTINCT_WAYS,
     PLAIN_ARM,
@@ -44,7 +43,7 @@ _NEVER_REACHED = ("-", "NaN")
 _EXCEPTION_ARM = Arm("", kind="exception")
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
+def read(content: Content, report: ReportBuilder) -> None:
     section: _Section | None = None
     number, records = 0, ""
     try:
@@ -62,7 +61,6 @@ def read(content: Content, report: ReportBuilder) -> RawReport:
         raise
     if section:
         raise cut_short(number + records.count("\n") - 1)
-    return report.finish()
 
 
 class Stretch(NamedTuple):
@@ -125,7 +123,7 @@ class _Section:
         if self._file.detailed:
             self._details += _DETAIL.findall(records)
             self._line_digests += _LINE_DIGEST.findall(records)
-        self._report.budget.check_details(self._held + len(self._details) + len(self._line_digests))
+        self._report.budget.details.check(self._held + len(self._details) + len(self._line_digests))
 
     def close(self) -> None:
         self._add_branches()

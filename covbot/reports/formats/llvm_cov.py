@@ -10,7 +10,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from covbot.model.coverage import Arm, Function
-from covbot.model.report import RawReport
 from covbot.reports.builder import PLAIN_ARM, FileBuilder, ReportBuilder, Way
 from covbot.reports.content import Content
 from covbot.reports.json_stream import JsonStream, as_list, as_object, as_text
@@ -40,7 +39,7 @@ class _Condition(NamedTuple):
     was_false: bool
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
+def read(content: Content, report: ReportBuilder) -> None:
     stream = JsonStream(content)
     conditions: list[tuple[FileBuilder, list[_Condition]]] = []
     functions: defaultdict[str, list[Function]] = defaultdict(list)
@@ -58,10 +57,10 @@ def read(content: Content, report: ReportBuilder) -> RawReport:
                     # LLVM 18 changed a rule for lines, and is the first to write this key.
                     _add_lines(file, segments, since_llvm_18="mcdc_records" in entry)
                     conditions.append((file, _without_constants(list(_conditions(entry)), segments)))
-                    report.budget.spend_details(len(conditions[-1][1]))
+                    report.budget.details.spend(len(conditions[-1][1]))
                 elif listed := _function(entry):
                     functions[listed[0]].append(listed[1])
-                    report.budget.spend_details()
+                    report.budget.details.spend()
     stream.expect_end()
     # The version comes last. From LLVM 21, which writes version 3, the LCOV export sums the conditions
     # that start at one place, such as those of the copies of a template.
@@ -70,7 +69,6 @@ def read(content: Content, report: ReportBuilder) -> RawReport:
         _add_branches(file, found, sums_copies)
         for function in functions.pop(file.path, ()):
             file.function(*function)
-    return report.finish()
 
 
 def _entries(stream: JsonStream) -> Iterator[tuple[str, _Json]]:

@@ -1,19 +1,13 @@
 """OpenCover XML, from OpenCover, coverlet and AltCover."""
 
 from covbot.model.coverage import Span
-from covbot.model.report import RawReport
 from covbot.reports.builder import FileBuilder, ReportBuilder, Way, is_source_line
-from covbot.reports.content import Content
 from covbot.reports.numbers import ran, whole
 from covbot.reports.refusal import Refusal, quoted
 from covbot.reports.xml_stream import Attributes, XmlReportReader
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
-    return _Reader(report).read(content)
-
-
-class _Reader(XmlReportReader):
+class Reader(XmlReportReader):
     def __init__(self, report: ReportBuilder) -> None:
         super().__init__(report)
         self._module = ""
@@ -43,7 +37,7 @@ class _Reader(XmlReportReader):
             if "fullPath" not in attributes:
                 raise Refusal("a <File> has no fullPath")
             self._files[attributes.get("uid", "")] = self.report.file(attributes["fullPath"], self._module)
-            self.report.budget.check_details(len(self._files))
+            self.report.budget.details.check(len(self._files))
         elif name == "Module":
             self._module, self._files = "", {}
         elif name == "Summary" and attributes.get("numSequencePoints", "").strip("0. "):

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 
 from covbot.model.coverage import Arm, ArmKind, Fingerprint
-from covbot.model.report import RawReport
 from covbot.reports.builder import FileBuilder, ReportBuilder, Way
 from covbot.reports.content import Content
 from covbot.reports.json_stream import JsonStream, as_list, as_object, as_text
@@ -36,7 +35,7 @@ _OUTCOMES: dict[tuple[str, str], ArmKind] = {
 _IGNORED = "ignored"
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
+def read(content: Content, report: ReportBuilder) -> None:
     stream = JsonStream(content)
     for outer in stream.members():
         if not stream.at_object():
@@ -52,7 +51,6 @@ def read(content: Content, report: ReportBuilder) -> RawReport:
             else:
                 stream.value()
     stream.expect_end()
-    return report.finish()
 
 
 def _add_file(report: ReportBuilder, path: str, value: object) -> None:

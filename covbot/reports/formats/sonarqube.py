@@ -1,8 +1,6 @@
 """SonarQube's generic coverage XML, from gcovr, slather and many converters."""
 
-from covbot.model.report import RawReport
-from covbot.reports.builder import FileBuilder, ReportBuilder, counted_branches
-from covbot.reports.content import Content
+from covbot.reports.builder import FileBuilder, counted_branches
 from covbot.reports.numbers import whole
 from covbot.reports.refusal import Refusal, quoted
 from covbot.reports.xml_stream import Attributes, XmlReportReader
@@ -10,30 +8,22 @@ from covbot.reports.xml_stream import Attributes, XmlReportReader
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
-def read(content: Content, report: ReportBuilder) -> RawReport:
-    return _Reader(report).read(content)
-
-
-class _Reader(XmlReportReader):
-    def __init__(self, report: ReportBuilder) -> None:
-        super().__init__(report)
-        self._file: FileBuilder | None = None
-
+class Reader(XmlReportReader):
     def start(self, name: str, attributes: Attributes) -> None:
         if name == "lineToCover":
-            if self._file:
-                _add_line(self._file, attributes)
+            if self.file:
+                _add_line(self.file, attributes)
         elif name == "file":
             if not attributes.get("path"):
                 raise Refusal("a <file> has no path")
-            self._file = self.report.file(attributes["path"])
-        elif self._file:
+            self.file = self.report.file(attributes["path"])
+        elif self.file:
             # Passing over another dialect's rows would leave the file with nothing to cover.
             raise Refusal(f"a <file> holds {quoted(name)}, where SonarQube's format has only <lineToCover>")
 
     def end(self, name: str) -> None:
         if name == "file":
-            self._file = None
+            self.file = None
 
 
 def _add_line(file: FileBuilder, attributes: Attributes) -> None:

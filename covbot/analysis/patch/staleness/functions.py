@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from covbot.analysis.patch.staleness.version import STRONG, WEAK, Mismatch, Version
 from covbot.languages import exclusions
 from covbot.languages.outline import FunctionSpan
-from covbot.languages.symbols import MANGLED, name_in_source
 from covbot.model.coverage import FileCoverage, Function
 from covbot.model.diff import FileDiff
+from covbot.model.symbols import MANGLED, name_in_source
 
 _LONGEST_HEADER = 60  # lines from a function's name to its first statement
 _LONGEST_LINE = 500  # characters; a longer line is minified or data
