@@ -32,7 +32,7 @@ _SERVER_PATHS = "/user", "/version"  # every other path is below the repository'
 # With `unknown`, the server gave no answer or a 5xx, so the request may or may not have taken effect.
 ErrorKind = Literal["refused", "missing", "rejected", "limited", "unknown"]
 # What reading an answer raises when it is not of the shape that the forge documents.
-MISSHAPEN = KeyError, TypeError, AttributeError, ValueError
+MISSHAPEN = KeyError, TypeError, AttributeError
 # The status, the headers by their names in lower case, and the content.
 Answer = tuple[int, Mapping[str, str], bytes | str]
 

@@ -106,7 +106,7 @@ class Forge(ABC):
         try:
             with contextlib.closing(self.api):
                 yield self.api
-        except MISSHAPEN:
+        except (*MISSHAPEN, ValueError):  # these callers also parse numbers and commit ids
             cause = self.api.misshapen()
             raise CovbotError(f"Could not read {what}: {cause}. Check the API's address.", "github") from None
         except ApiError as error:

@@ -43,7 +43,7 @@ class GitHubApi(Api):
         """PyGithub follows a 301 itself, over the same connection, and raises if it names another server."""
         try:
             return self._client.requester.requestJson(verb, url, query or None, input=body)
-        except (OSError, RuntimeError, AssertionError, *MISSHAPEN) as error:
+        except (OSError, ValueError, RuntimeError, AssertionError, *MISSHAPEN) as error:
             raise self.no_answer(error) from None
 
     def close(self) -> None:

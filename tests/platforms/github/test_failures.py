@@ -246,3 +246,13 @@ def test_answer_that_never_ends_is_given_up():
 def test_unwritable_runner_files_do_not_change_the_verdict(github, job):
     result = job.publish("--target=10", env={"GITHUB_OUTPUT": "/", "GITHUB_STEP_SUMMARY": "/"})
     assert result.code == 0 and "Could not write to GITHUB_OUTPUT" in result.err and "33.33%" in github.comment
+
+
+def test_a_bug_while_posting_is_not_blamed_on_the_forge():
+    """No answer leads to a ValueError there, so one must reach the command, which then has no verdict."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        api = impatient(listener)
+    with pytest.raises(ApiError, match="is not GitHub's"), api.checking_shape():
+        {}["id"]
+    with pytest.raises(UnicodeEncodeError), api.checking_shape():
+        "\udc80".encode()
