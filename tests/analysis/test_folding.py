@@ -241,3 +241,11 @@ def test_a_rename_sees_its_names_in_functions_that_no_hunk_touches(ending, far_a
         return {f"a.{ending}": "\n".join(lines)}
 
     assert ("total()" in counted_code(source("calc"), source("total"))) == counted
+
+
+@pytest.mark.parametrize("attribute", [[], ["#[derive(Clone)]"]])
+def test_a_type_whose_attribute_changes_leaves_the_rest_of_its_file_folded(attribute):
+    rest = ["struct Cart {", "    a: u8,", "    b: u8,", "}", "", *braced("fn total()")]
+    after = ["use a::b;", "#[derive(Debug)]", *rest]
+    diff = line_diff("m.rs", ["use a::b;", *attribute, *rest], after)
+    assert essence(folded_edit(diff, after)) == essence(unfolded_edit(diff, after))

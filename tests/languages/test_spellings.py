@@ -30,3 +30,8 @@ def test_another_spelling_is_the_same_code(extension, one, other):
 @pytest.mark.parametrize(("extension", "one", "other"), list(pairs("!")))
 def test_another_meaning_is_other_code(extension, one, other):
     assert statements(extension, one) != statements(extension, other)
+
+
+def test_a_variable_called_end_is_code_on_its_line_and_no_bracket():
+    outline = language_of("a.js").reader.outline(["cut(", "  start,", "  end", ");"])
+    assert outline.statement(0).solid == (1, 2, 3)
