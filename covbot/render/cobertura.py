@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from html import escape
 
-from covbot.model.coverage import HIT, MISS, PARTIAL, Coverage, FileCoverage
+from covbot.model.coverage import HIT, MISS, PARTIAL, Branches, Coverage, FileCoverage
+from covbot.model.memo import Memo
 
 SIGNATURE = "<!-- Written by covbot -->"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -28,21 +29,28 @@ def render_cobertura(coverage: Coverage, time: int) -> str:
         for path in paths:
             name = _text(posixpath.splitext(path)[0])
             parts.append(f'<class name="{name}" filename="{_text(path)}" {_rates([counts[path]])}><methods/><lines>')
-            parts += [*_rows(coverage[path]), "</lines></class>"]
+            parts.append(f"{_rows(coverage[path])}</lines></class>")
         parts.append("</classes></package>")
     return "\n".join([*parts, "</packages>", "</coverage>", ""])
 
 
-def _rows(file: FileCoverage) -> Iterator[str]:
-    for line in file.listed():
-        taken, total = _branches(file, line)
-        branch = f' branch="true" condition-coverage="{100 * taken // total}% ({taken}/{total})"' if total else ""
-        yield f'<line number="{line}" hits="{int(file.at(line) != MISS)}"{branch}/>'
+def _rows(file: FileCoverage) -> str:
+    known = file.branches.get
+    return "".join(_ROWS.all((line, state, known(line)) for line, state in enumerate(file.lines) if state))
 
 
-def _branches(file: FileCoverage, line: int) -> tuple[int, int]:
+def _row(row: tuple[int, int, Branches | None]) -> str:
+    line, state, known = row
+    taken, total = _branches(state, known)
+    branch = f' branch="true" condition-coverage="{100 * taken // total}% ({taken}/{total})"' if total else ""
+    return f'<line number="{line}" hits="{int(state != MISS)}"{branch}/>\n'
+
+
+_ROWS = Memo(_row)
+
+
+def _branches(state: int, known: Branches | None) -> tuple[int, int]:
     """Taken and total. Readers tell a partial line from a hit by these alone, so they must fit the line's class."""
-    state, known = file.at(line), file.branches.get(line)
     taken, total = (known.taken, known.total) if known else (0, 0)
     if state == PARTIAL:
         return (taken, total) if taken < total else (1, 2)
@@ -51,7 +59,11 @@ def _branches(file: FileCoverage, line: int) -> tuple[int, int]:
 
 def _counts(file: FileCoverage) -> tuple[int, ...]:
     """Lines that ran, all lines, branches taken and all branches."""
-    return _sum((file.at(line) != MISS, 1, *_branches(file, line)) for line in file.listed())
+    tally, known = file.tally, file.branches
+    branching = (line for line, state in enumerate(file.lines) if state == PARTIAL or (state and line in known))
+    branches = [_branches(file.lines[line], known.get(line)) for line in branching]
+    taken, total = sum(taken for taken, _ in branches), sum(total for _, total in branches)
+    return tally.lines - tally.misses, tally.lines, taken, total
 
 
 def _sum(counts: Iterable[tuple[int, ...]]) -> tuple[int, ...]:

@@ -21,5 +21,6 @@ def environment(loader: BaseLoader | None = None, **options: Any) -> ImmutableSa
         loader=loader or built_in_templates(),
         undefined=StrictUndefined,
         keep_trailing_newline=True,
+        optimized=False,  # folding constants costs more than it saves where a template is rendered a few times
         **defaults | options,
     )
