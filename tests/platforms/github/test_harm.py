@@ -6,11 +6,11 @@ import json
 
 import pytest
 
-from covbot.cli.relay import fit
 from covbot.host import Host
 from covbot.model.outcome import Annotation, Gate, Outcome
 from covbot.model.posting import Posting
 from covbot.platforms.github.actions import GitHubActions
+from covbot.platforms.relay_limit import fit
 from tests.platforms.github.scenes import BEFORE, commands, pull, reported, restock
 from tests.platforms.github.test_relay import relay_document, saved
 
