@@ -27,7 +27,7 @@ _MANY_NODES, _MOST_NODES_PER_LINE = 50_000, 100
 # A rename's proof, a doubt about a report and advice may each need more of a file than the matcher did.
 _FILES_KEPT = 8
 # Of a file's lines. Emptying fewer saves less than it costs to parse the file again for one of those.
-_SHARE_WORTH_EMPTYING = 1 / 2
+_SHARE_WORTH_EMPTYING = 1 / 3
 
 # A header with parentheses, at least three lines that are indented under it, and a brace as deep as the header.
 _FUNCTION = re.compile(
