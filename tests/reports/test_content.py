@@ -7,10 +7,8 @@ import sys
 
 import pytest
 
-from covbot.reports.builder import ReportBuilder
 from covbot.reports.content import Content
-from covbot.reports.formats import istanbul
-from covbot.reports.registry import every_file
+from covbot.reports.registry import every_file, read_as
 from tests.reports import writers
 from tests.reports.reading import FIXTURES, READABLE, fixture, pictures, read
 
@@ -80,7 +78,7 @@ def test_json_does_not_depend_on_where_chunks_end(tmp_path):
     )
     (tmp_path / "a").write_text(text)
     for size in range(1, 60):
-        assert istanbul.read(Content(tmp_path / "a", size), ReportBuilder("istanbul-json", every_file)) == read(text)
+        assert read_as("istanbul-json", Content(tmp_path / "a", size), every_file) == read(text)
 
 
 def test_cobertura_needs_no_other_reader_or_heavy_library():
