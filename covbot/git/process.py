@@ -63,6 +63,10 @@ class Git(NamedTuple):
     def with_env(self, **variables: str) -> "Git":
         return self._replace(env={**self.env, **variables})
 
+    def with_default_pathspecs(self) -> "Git":
+        """A git that reads paths as it does by default, whatever the user's environment says."""
+        return self.with_env(GIT_LITERAL_PATHSPECS="0", GIT_GLOB_PATHSPECS="0", GIT_NOGLOB_PATHSPECS="0")
+
     def offline(self) -> "Git":
         """A git that contacts nothing, not even for the files that a partial clone lacks."""
         return self.with_env(**_OFFLINE)

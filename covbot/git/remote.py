@@ -154,8 +154,9 @@ class Remote:
             if self._own_access is None:
                 self._own_access = _access_beyond(self.repository, git)
             own = [(f"remote.{SCRATCH_REMOTE}.url", self.url), ("core.hooksPath", folder), *_NO_UPKEEP]
+            config = dict(self.repository.config)
             for setting in _REMOTES_ACCESS:
-                if value := dict(self.repository.config).get(f"remote.{self.name}.{setting}"):
+                if value := config.get(f"remote.{self.name}.{setting}"):
                     own.append((f"remote.{SCRATCH_REMOTE}.{setting}", value))
             yield git.with_config([*self._own_access, *own])
 

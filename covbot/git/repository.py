@@ -167,7 +167,7 @@ class Repository:
     def ignored(self, paths: Sequence[str]) -> list[str]:
         """Those that git would ignore, whether or not they exist. Empty if git refuses one of the paths."""
         question = b"".join(os.fsencode(f"./{path}\0") for path in paths)
-        git = self.git.with_env(GIT_LITERAL_PATHSPECS="0", GIT_GLOB_PATHSPECS="0", GIT_NOGLOB_PATHSPECS="0")
+        git = self.git.with_default_pathspecs()
         try:
             found = git.names("check-ignore", "-z", "--stdin", "--no-index", stdin=question, may_be_none=True)
         except GitError:

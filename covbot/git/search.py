@@ -43,7 +43,7 @@ def files_mentioning(
         return set()
 
     def grep(*where: str) -> set[str]:
-        git = repository.git.with_env(GIT_LITERAL_PATHSPECS="0", GIT_GLOB_PATHSPECS="0", GIT_NOGLOB_PATHSPECS="0")
+        git = repository.git.with_default_pathspecs()
         return set(git.names(*_GREP, *where, "--", *(f"*{end}" for end in suffixes), stdin=patterns, may_be_none=True))
 
     left_out = {path for path in repository.left_out if path.endswith(tuple(suffixes) or "")}

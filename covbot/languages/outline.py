@@ -1,5 +1,6 @@
 """A file as a sequence of statements, in any language."""
 
+import re
 from collections.abc import Callable, Sequence, Set
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
@@ -8,6 +9,9 @@ from covbot.model.outcome import Reason
 
 # What a line holds. PROSE is a docstring, or a blank or comment line inside a statement.
 BLANK, CODE, PROSE = range(3)
+
+# How a line is searched for a name. Whatever folds code away and whatever looks names up must agree on it.
+WORD = re.compile(r"\w+")
 
 NameKind = Literal[
     "variable",  # `total`

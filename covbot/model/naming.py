@@ -41,3 +41,8 @@ def check_name(run: str | None, gate: str) -> str:
 
 def artifact_name(kind: str, run: str | None) -> str:
     return f"covbot-{kind}-{slug(run)}" if run else f"covbot-{kind}"
+
+
+def is_covbots_action(uses: str) -> bool:
+    """Whether a workflow step with this `uses` runs covbot. Its own repository has the Action at `./`."""
+    return "covbot" in uses.lower() or uses == "./"

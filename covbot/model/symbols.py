@@ -46,7 +46,9 @@ def _closures_in(symbol: str) -> list[str]:
     """Which closure of its function a mangled name stands for. Empty for the function itself."""
     if rust := re.match(_RUST_CLOSURES, symbol):
         depth = rust[1].count("NC")
-        closures = [piece["closure"] for piece, _ in _rust_pieces(symbol) if depth and piece["closure"]]
+        if not depth:
+            return []
+        closures = [piece["closure"] for piece, _ in _rust_pieces(symbol) if piece["closure"]]
         # Earlier ones are closures that the function was given as type arguments.
         return closures[-depth:]
     return re.findall(_MANGLED_CLOSURE, symbol) if symbol.startswith("_ZZ") or "$u7b$" in symbol else []
@@ -66,8 +68,9 @@ def name_in_source(reported: str) -> str | None:
 
 def _rust_pieces(symbol: str) -> Iterator[tuple[re.Match[str], str]]:
     """Each with the name that follows it, if it is a length."""
+    pattern = re.compile(_RUST_PIECE)
     at = 0
-    while piece := re.compile(_RUST_PIECE).search(symbol, at):
+    while piece := pattern.search(symbol, at):
         at = piece.end() + int(piece["length"] or 0)
         yield piece, symbol[piece.end() : at]
 

@@ -44,11 +44,8 @@ class Sources:
     def encoding(self, path: str) -> str:
         return source_encoding(self._read(path))
 
-    def text(self, path: str) -> str:
-        return decode_source(self._read(path))
-
     def _lines(self, path: str) -> Sequence[str]:
-        return split_lines(self.text(path))
+        return split_lines(decode_source(self._read(path)))
 
     def _read(self, path: str) -> bytes:
         if path in self._from_git:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from covbot.errors import SettingsError
 from covbot.model.diff import Diff, FileDiff
+from covbot.model.naming import is_covbots_action
 from covbot.model.notice import Notice, some
 from covbot.settings.load import CODECOV_PLACES, OWN_PLACES, own_table
 from covbot.settings.options import BY_NAME
@@ -122,7 +123,7 @@ def _inputs(node: object) -> Iterator[dict[str, str]]:
     """The inputs of each step that uses covbot's Action, less those that cannot change a verdict."""
     if isinstance(node, dict):
         uses, given = node.get("uses"), node.get("with")
-        if isinstance(uses, str) and ("covbot" in uses.lower() or uses == "./"):
+        if isinstance(uses, str) and is_covbots_action(uses):
             inputs = given.items() if isinstance(given, dict) else ()
             yield {key: value for key, value in inputs if isinstance(value, str) and _is_decisive(key)}
         node = list(node.values())

@@ -1,6 +1,5 @@
 """Which statements of one file a diff really adds and removes, formatting and types aside."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,7 +8,7 @@ from covbot.analysis.edits.alignment import Pairs
 from covbot.analysis.edits.pairing import annotated, best_pairs, homes, untouched_pairs, with_lookalikes
 from covbot.languages.kinds import is_test
 from covbot.languages.language import Reader
-from covbot.languages.outline import FunctionSpan, Outline, Region, Statement
+from covbot.languages.outline import WORD, FunctionSpan, Outline, Region, Statement
 from covbot.languages.registry import language_of
 from covbot.model.diff import FileDiff, Hunk, old_place
 
@@ -22,7 +21,6 @@ _MINIFIED_LINE, _SMALLEST_MINIFIED = 400, 10_000  # characters: of an average li
 # git pairs a stray `try:` or `return` inside a moved block with any other. So short a stretch may join a move.
 _STRAY_LINES = 2
 _MOST_STRAYS = 8  # statements in such a stretch, brackets included
-_WORD = re.compile(r"\w+")
 
 
 class Side(NamedTuple):
@@ -120,10 +118,10 @@ def examine_names(
 
 def _touching(names: Set[str], diff: FileDiff, lines: Sequence[str]) -> FileDiff:
     """The diff, as if it also touched each line that holds one of these names, so that none of those is folded."""
-    words, origins = set(_WORD.findall(" ".join(names))), diff.origins(len(lines))
+    words, origins = set(WORD.findall(" ".join(names))), diff.origins(len(lines))
     hunks = list(diff.hunks)
     for number, line in enumerate(lines, 1):
-        if origins[number] and not words.isdisjoint(_WORD.findall(line)):
+        if origins[number] and not words.isdisjoint(WORD.findall(line)):
             hunks.append(Hunk(origins[number], number, [line], [line]))
     return diff._replace(hunks=tuple(sorted(hunks, key=lambda hunk: (hunk.new_start, hunk.old_start))))
 

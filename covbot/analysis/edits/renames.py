@@ -18,14 +18,13 @@ from covbot.analysis.edits.edit import Edit, examine_names, outline_of
 from covbot.analysis.edits.renames_in_file import BARE, USES, Difference, Findings, Pair, Rename, callee
 from covbot.analysis.edits.scopes import Scopes, first_word, rules_for, words_of
 from covbot.analysis.workspace import Workspace
-from covbot.languages.outline import Name, NameKind, Statement, names
+from covbot.languages.outline import WORD, Name, NameKind, Statement, names
 from covbot.languages.registry import LANGUAGES, family_of, language_of
 from covbot.model.diff import FileDiff
 
 # If more files than this hold the name, it is too common to prove anything about.
 _MOST_FILES = 60
 _QUALIFIED = r"\bMODULE(?:\.|::)NAME\b"
-_WORD = re.compile(r"\w+")
 
 
 def find_renames(edits: Sequence[tuple[FileDiff, Edit]], workspace: Workspace) -> dict[str, list[Pair]]:
@@ -139,7 +138,7 @@ class _Proof:
         for path in self._files_holding(name, family) or ():
             text = "\n".join(self._workspace.lines(path))
             if re.search(rf"\b{re.escape(name)}[=:]", text):
-                for word in set(_WORD.findall(text)):
+                for word in set(WORD.findall(text)):
                     found[word].append(path)
         return found
 
@@ -193,7 +192,7 @@ class _Proof:
             return None
         by_word = defaultdict(list)
         for path in sorted(paths):
-            for word in words.intersection(_WORD.findall("\n".join(self._workspace.lines(path)))):
+            for word in words.intersection(WORD.findall("\n".join(self._workspace.lines(path)))):
                 by_word[word].append(path)
         return by_word
 

@@ -1,6 +1,5 @@
 """What the names in one version of a file refer to: a local variable, or something that other code can use too."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,11 +7,10 @@ from functools import cached_property, partial
 from operator import attrgetter
 
 from covbot.languages.language import Names
-from covbot.languages.outline import Key, Name, NameKind, Outline, Statement, names, stops_of
+from covbot.languages.outline import WORD, Key, Name, NameKind, Outline, Statement, names, stops_of
 from covbot.languages.registry import language_of
 from covbot.model.memo import Memo
 
-_WORD = re.compile(r"\w+")
 _START = attrgetter("start")
 _UNREAD = Outline((), (), (), (), list[Statement]().__getitem__, b"")
 
@@ -191,14 +189,14 @@ class Scopes:
     def _lines_by_word(self) -> dict[str, list[int]]:
         found = defaultdict(list)
         for number, line in enumerate(self._lines, 1):
-            for word in _WORD.findall(line):
+            for word in WORD.findall(line):
                 found[word].append(number)
         return found
 
 
 def first_word(name: str) -> str:
     """`size` for `@size` and for `size?`"""
-    return "".join(_WORD.findall(name)[:1])
+    return "".join(WORD.findall(name)[:1])
 
 
 def rules_for(path: str) -> Names:

@@ -200,7 +200,8 @@ class RowlessStatements:
     def ruling(self, statement: Statement) -> Literal["unlisted", "excluded", "not-code"]:
         evidence = self._evidence
         if evidence.language.rows == "first-line":
-            return "unlisted" if statement.first in self._would_be_listed else "excluded"
+            would_be_listed = self._workspace.statements(self._path) or ()
+            return "unlisted" if statement.first in would_be_listed else "excluded"
         if any(statement.first in lines for lines in self._marked) or exclusions.is_marked(statement, evidence.text):
             return "excluded"
         is_code = statement.kind in ("statement", "label") and (statement.enclosing or statement.functions)
@@ -224,10 +225,6 @@ class RowlessStatements:
         if attribute and any(line.startswith(attribute) for line in lines_above):
             return True
         return not all(map(is_listed, around))
-
-    @cached_property
-    def _would_be_listed(self) -> frozenset[int]:
-        return self._workspace.statements(self._path) or frozenset()
 
     @cached_property
     def _marked(self) -> list[range]:

@@ -120,10 +120,7 @@ class Scan(ABC):
 
     def skip(self, node: Node) -> None:
         start, stop = node.byte_range
-        if start > self._read_to and not self._text[self._read_to : start].isspace():
-            self._catch_up(start)
-        if stop > self._read_to:
-            self._read_to = stop
+        self._pass_over(start, stop)
 
     def erase(self, node: Node) -> None:
         """A type is no part of the key, but its lines are the statement's."""
@@ -133,10 +130,7 @@ class Scan(ABC):
 
     def add_text(self, start: int, stop: int, value: str | None = None) -> None:
         """Adds the source from `start` to `stop` as the text of a string, or `value` in its place."""
-        if start > self._read_to and not self._text[self._read_to : start].isspace():
-            self._catch_up(start)
-        if stop > self._read_to:
-            self._read_to = stop
+        self._pass_over(start, stop)
         written = self._text[start:stop]
         text = written if value is None else value
         if not text:
@@ -155,6 +149,12 @@ class Scan(ABC):
                 self.words[-1] = joined
             else:
                 self.words.append(part)
+
+    def _pass_over(self, start: int, stop: int) -> None:
+        if start > self._read_to and not self._text[self._read_to : start].isspace():
+            self._catch_up(start)
+        if stop > self._read_to:
+            self._read_to = stop
 
     def _catch_up(self, position: int) -> None:
         """Some grammars hide tokens. Whatever lies between two nodes is code too."""

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from covbot.errors import EventError, SettingsError
 from covbot.git.repository import Repository
+from covbot.model.naming import is_covbots_action
 from covbot.platforms.github.expressions import Matrix, as_pattern, holds
 
 Reader = Callable[[str], str]  # of the repository's files, by path; one that is missing is empty
@@ -176,9 +177,8 @@ def _packs(step: dict[str, Any]) -> bool:
 
 
 def _command(step: dict[str, Any]) -> str | None:
-    """The Action's, if this step uses it. covbot's own repository has it at `./`."""
-    action = _text(step.get("uses"))
-    if "covbot" not in action.lower() and action != "./":
+    """The Action's, if this step uses it."""
+    if not is_covbots_action(_text(step.get("uses"))):
         return None
     return _text(_table(step.get("with")).get("command")).strip() or "publish"
 
